@@ -1,0 +1,1 @@
+"""Simulators and drivers shared by the tests, the demo and the benchmarks."""

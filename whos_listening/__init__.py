@@ -1,0 +1,1 @@
+"""Memory for Hermes Agent that knows who is listening."""

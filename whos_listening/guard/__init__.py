@@ -1,0 +1,3 @@
+"""Pure rewriting of model requests and replies."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The only code that imports Hermes."""
+
+__all__: list[str] = []

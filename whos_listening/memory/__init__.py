@@ -1,0 +1,3 @@
+"""What can be done with memories, and by whom."""
+
+__all__: list[str] = []

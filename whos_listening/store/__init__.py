@@ -1,0 +1,3 @@
+"""The only SQL."""
+
+__all__: list[str] = []

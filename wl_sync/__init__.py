@@ -1,0 +1,1 @@
+"""A replicated store of short texts in one file."""

@@ -1,0 +1,85 @@
+"""The words that every layer shares: tier, domain, id and scope."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+from whos_listening.errors import Refusal
+
+PERSONAL = "personal"
+MAX_DOMAIN_LENGTH = 64
+
+_DOMAIN = re.compile(r"[a-z0-9][a-z0-9_-]*(?:/[a-z0-9][a-z0-9_-]*)*")
+_ID = re.compile(rf"(?:({_DOMAIN.pattern})/)?([ps])([0-9]{{1,12}})")
+
+
+class Tier(StrEnum):
+    PRIVATE = "private"
+    SHARED = "shared"
+
+    @property
+    def label(self) -> str:
+        return self.value.capitalize()
+
+
+def parse_domain(typed: str) -> str:
+    name = typed.strip().lower()
+    if len(name) > MAX_DOMAIN_LENGTH or not _DOMAIN.fullmatch(name):
+        raise Refusal(
+            f"A domain's name has up to {MAX_DOMAIN_LENGTH} letters, digits, '-' and '_', "
+            "with '/' between its parts, such as family or projects/3d."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class MemoryId:
+    """What people call a memory: `P2`, `S3`, `family/S3`.
+
+    Each domain and tier counts for itself, so a gap tells nothing about another.
+    """
+
+    domain: str
+    tier: Tier
+    number: int
+
+    @classmethod
+    def parse(cls, typed: str) -> Self:
+        match = _ID.fullmatch(typed.strip().lower())
+        if not match:
+            raise Refusal("That is not a memory's id. Ids look like P2, S3 or family/S3.")
+        domain, letter, number = match.groups()
+        return cls(domain or PERSONAL, Tier.PRIVATE if letter == "p" else Tier.SHARED, int(number))
+
+    def __str__(self) -> str:
+        prefix = "" if self.domain == PERSONAL else f"{self.domain}/"
+        return f"{prefix}{self.tier.label[0]}{self.number}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A set of memories: those in `domains` (None: all), the Private ones only if `private`."""
+
+    domains: frozenset[str] | None
+    private: bool
+
+    @classmethod
+    def of(cls, domain: str, *, private: bool) -> Self:
+        return cls(frozenset({domain}), private)
+
+    def includes(self, domain: str) -> bool:
+        return self.domains is None or domain in self.domains
+
+    def covers(self, domain: str, tier: Tier) -> bool:
+        return self.includes(domain) and (self.private or tier is Tier.SHARED)
+
+    def without_private(self) -> Self:
+        return replace(self, private=False)
+
+    def within(self, domain: str) -> Self:
+        return replace(self, domains=frozenset({domain} if self.includes(domain) else ()))
+
+
+EVERYTHING = Scope(None, private=True)
+NOTHING = Scope(frozenset(), private=False)

@@ -1,0 +1,24 @@
+"""Every limit of size, nesting and rate, by name."""
+
+MAX_TEXT_LENGTH = 500
+"""Code points in one record's text."""
+MAX_ORIGIN_LENGTH = 40
+MAX_RECORDS = 100_000
+MAX_FILE_BYTES = 64 * 1024 * 1024
+"""The file as it is stored, and a sealed file's payload once inflated."""
+COMPATIBLE_FILE_BYTES = 900_000
+"""The existing plugin stops syncing when a plain file is larger."""
+MAX_NESTING = 32
+MAX_JSON_VALUES = 1_600_000
+"""Room for 16 values a record. A few bytes of JSON can cost a hundred in memory, so size alone is no bound."""
+MAX_FAULTS = 100
+"""How many faults of one file are listed."""
+
+MAX_ATTEMPTS = 10
+"""Rounds of read, merge and write in one sync."""
+MAX_BACKOFF_SECONDS = 30.0
+WRITE_BUDGET = ((1, 1.0), (20, 60.0), (120, 3600.0))
+"""(writes, seconds) on a metered host. GitHub allows 1 a second, 80 a minute and 500 an hour, for the whole
+account: this leaves room for four gateways flat out."""
+STALE_READ_SECONDS = 60.0
+"""How long a host's cache may go on serving an older version. One that lasts longer is a rollback."""

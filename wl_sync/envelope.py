@@ -135,8 +135,12 @@ def read_envelope(data: bytes) -> Envelope:
 
 
 def line_of(data: bytes, field: str) -> int | None:
-    """The line on which a field is first named."""
-    start = data.find(b'"%b"' % field.encode())
+    """The line on which the envelope names a field."""
+    notices = range(data.find(b"["), data.rfind(b"]"))  # They reuse the envelope's field names.
+    name = b'"%b"' % field.encode()
+    start = data.find(name)
+    if start in notices:
+        start = data.find(name, notices.stop)
     return data.count(b"\n", 0, start) + 1 if start >= 0 else None
 
 

@@ -3,6 +3,7 @@
 Invariants:
 - Only an ACTIVE memory is recalled.
 - FORGOTTEN and REJECTED leave a tombstone; WITHDRAWN and REPLACED do not.
+- A restore is the one move with no fixed target: it returns a memory to the last live status that it had.
 - Only ACTIVE and FORGOTTEN Shared memories travel. Leaving those two is a withdrawal on the wire.
 """
 
@@ -38,7 +39,6 @@ MOVES: dict[Move, dict[Status, Status]] = {
         Status.ACTIVE: Status.FORGOTTEN,
         Status.PENDING: Status.REJECTED,
         Status.REPLACED: Status.FORGOTTEN,
-        Status.WITHDRAWN: Status.FORGOTTEN,
     },
     Move.FORGET_ELSEWHERE: {
         Status.ACTIVE: Status.FORGOTTEN,
@@ -46,9 +46,6 @@ MOVES: dict[Move, dict[Status, Status]] = {
         Status.REPLACED: Status.FORGOTTEN,
         Status.WITHDRAWN: Status.FORGOTTEN,
     },
-    Move.REPLACE: {Status.ACTIVE: Status.REPLACED},
+    Move.REPLACE: {Status.ACTIVE: Status.REPLACED, Status.FORGOTTEN: Status.REPLACED},
     Move.WITHDRAW: {Status.ACTIVE: Status.WITHDRAWN, Status.PENDING: Status.WITHDRAWN},
 }
-
-# A restore is the one move with no fixed target: it returns a memory to the status that it left.
-RESTORABLE = frozenset({Status.FORGOTTEN, Status.REJECTED, Status.WITHDRAWN, Status.REPLACED})

@@ -1,0 +1,163 @@
+"""The one way to alter memories.
+
+A step is one transaction and one undo. Whatever it does to a memory, the event, the tombstone, the search index
+and the record to be synced follow from the memory's state before and after, so they cannot drift apart.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Unpack
+
+from whos_listening.errors import Refusal
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.status import LIVE, MOVES, Move, Status
+from whos_listening.policy.terms import Tier
+from whos_listening.store import events, memories, records, search, tombstones
+from whos_listening.store.database import Transaction
+from whos_listening.store.events import Actor, Undo
+from whos_listening.store.memories import Fact, Fields, Provenance
+from wl_sync.records import RecordStatus
+from wl_sync.text import finer_key, new_uid
+
+_UNDOABLE = {Actor.USER, Actor.ASSISTANT, Actor.AUTO_REVIEW}
+_ON_THE_WIRE = {Status.ACTIVE: RecordStatus.ACTIVE, Status.FORGOTTEN: RecordStatus.FORGOTTEN}
+
+
+@contextmanager
+def change(gateway: Gateway, actor: Actor) -> Iterator["Step"]:
+    with gateway.database.write() as tx:
+        yield Step(gateway, tx, actor)
+
+
+class Step:
+    """Methods take a memory as read in this transaction, and return it as it then is."""
+
+    def __init__(self, gateway: Gateway, tx: Transaction, actor: Actor) -> None:
+        self.gateway = gateway
+        self.tx = tx
+        self.actor = actor
+        self.now = gateway.now()
+        self._number = events.next_step(tx)
+
+    def create(
+        self,
+        text: str,
+        domain: str,
+        tier: Tier,
+        source: Provenance,
+        *,
+        status: Status | None = None,
+        action: str | None = None,
+        **fields: Unpack[Fields],
+    ) -> Fact:
+        """Store cleaned `text`: pending if it is given a `hold`, else active."""
+        status = status or (Status.PENDING if fields.get("hold") else Status.ACTIVE)
+        id = fields.get("id") or memories.next_id(self.tx, domain, tier)
+        uid = fields.get("uid") or new_uid(text, self.gateway.random)
+        fact = Fact(0, id, text, finer_key(text), uid, status, self.now, self.now, source)
+        fact = replace(fact, **fields)
+        fact = replace(fact, row=memories.insert(self.tx, fact))
+        self._follow(None, fact, action or ("held" if status is Status.PENDING else "saved"))
+        self._retire_predecessor(fact)
+        return fact
+
+    def update(self, fact: Fact, action: str, **fields: Unpack[Fields]) -> Fact:
+        return self._put(fact, replace(fact, **fields), action)
+
+    def move(self, fact: Fact, move: Move, **fields: Unpack[Fields]) -> Fact:
+        status = MOVES[move].get(fact.status)
+        if status is None:
+            raise Refusal(f"{fact.id} is {fact.status}, so it cannot be {move}.")
+        action = status if status is Status.REJECTED else move
+        moved = self._put(fact, replace(self._with_status(fact, status), **fields), action)
+        self._retire_predecessor(moved)
+        if status is Status.FORGOTTEN:
+            self._carry_history(moved, Status.REPLACED, move)
+        return moved
+
+    def restore(self, fact: Fact, action: str = "restored", **fields: Unpack[Fields]) -> Fact:
+        """Back to its last live status: a memory that was turned down waits again."""
+        if fact.status in LIVE:
+            raise Refusal(f"{fact.id} is {fact.status}, so there is nothing to restore.")
+        live = self._with_status(fact, fact.restores_to or Status.ACTIVE)
+        restored = self._put(fact, replace(live, **fields), action)
+        self._carry_history(restored, Status.FORGOTTEN, Move.REPLACE)
+        return restored
+
+    def revert(self, fact: Fact, state: str | None) -> Fact:
+        """Put back the `state` that an event kept. With none, the event made the memory: take it back."""
+        earlier = memories.with_state(fact, state) if state else self._with_status(fact, Status.WITHDRAWN)
+        return self._put(fact, earlier, "undone", undoing=True)
+
+    def live_twin(self, fact: Fact) -> Fact | None:
+        """Another live memory of the same domain and tier with the same words."""
+        twins = memories.same_key(self.tx, fact.domain, fact.key)
+        return next((t for t in twins if t.row != fact.row and t.tier is fact.tier and t.status in LIVE), None)
+
+    def _with_status(self, fact: Fact, status: Status) -> Fact:
+        moved = replace(fact, status=status, status_at=self.now, forget_request="", doubt="")
+        if status in LIVE:
+            return replace(moved, restores_to=None, hold=fact.hold if status is Status.PENDING else "")
+        last_live = fact.status if fact.status in LIVE else fact.restores_to
+        return replace(moved, restores_to=last_live, share_request=False, duplicate_of=None)
+
+    def _predecessor(self, fact: Fact, status: Status) -> Fact | None:
+        old = memories.get(self.tx, fact.replaces) if fact.replaces else None
+        if old is None or (self.actor is Actor.SYNC and old.tier is Tier.PRIVATE):
+            return None
+        return old if old.status is status else None
+
+    def _retire_predecessor(self, fact: Fact) -> None:
+        """The old text stays current until its replacement is."""
+        if fact.status is Status.ACTIVE and (old := self._predecessor(fact, Status.ACTIVE)):
+            self._put(old, self._with_status(old, Status.REPLACED), Move.REPLACE)
+
+    def _carry_history(self, fact: Fact, status: Status, move: Move) -> None:
+        """A memory's earlier texts are forgotten and restored with it, unless their words are in use again."""
+        while old := self._predecessor(fact, status):
+            if not self.live_twin(old):
+                self._put(old, self._with_status(old, MOVES[move][status]), move)
+            fact = old
+
+    def _put(self, before: Fact, after: Fact, action: str, *, undoing: bool = False) -> Fact:
+        memories.update(self.tx, after)
+        self._follow(before, after, action, undoing=undoing)
+        return after
+
+    def _follow(self, before: Fact | None, after: Fact, action: str, *, undoing: bool = False) -> None:
+        undo = Undo.DONE if undoing else Undo.OPEN if self.actor in _UNDOABLE else Undo.CLOSED
+        events.add(
+            self.tx,
+            step=self._number,
+            memory=after.row,
+            action=action,
+            actor=self.actor,
+            at=self.now,
+            before=memories.dump_state(before) if before else None,
+            undo=undo,
+        )
+        tombstones.follow(self.tx, after)
+        search.update(self.tx, before, after)
+        if self.actor is not Actor.SYNC:
+            self._publish(before, after, undoing=undoing)
+
+    def _publish(self, before: Fact | None, after: Fact, *, undoing: bool) -> None:
+        was, now = _on_the_wire(before), _on_the_wire(after)
+        moved = before is not None and (before.domain, before.uid) != (after.domain, after.uid)
+        # An arrival that waits here again is this gateway's business; its record stands.
+        waits_again = after.status is Status.PENDING and after.provenance.arrived
+        if before and was and (moved or not now) and not waits_again:
+            records.publish(self.tx, before, RecordStatus.WITHDRAWN, self.now, twins=not undoing)
+        if now and (moved or now is not was):
+            records.publish(self.tx, after, now, self.now, twins=now is RecordStatus.FORGOTTEN)
+        elif before and now is RecordStatus.ACTIVE and _annotations(before) != _annotations(after):
+            records.annotate(self.tx, after, self.now)
+
+
+def _on_the_wire(fact: Fact | None) -> RecordStatus | None:
+    return _ON_THE_WIRE.get(fact.status) if fact and fact.tier is Tier.SHARED else None
+
+
+def _annotations(fact: Fact) -> tuple[object, ...]:
+    return fact.pinned, fact.until, fact.replaces

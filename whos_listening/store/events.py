@@ -1,0 +1,90 @@
+"""What happened to each memory, and what an undo needs. An event holds no memory text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from whos_listening.store.database import Transaction
+
+
+class Actor(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    AUTO_REVIEW = "auto-review"
+    GUEST = "guest"
+    SCAN = "scan"
+    SYNC = "sync"
+    IMPORT = "import"
+
+
+class Undo(StrEnum):
+    OPEN = "open"  # may be undone
+    DONE = "done"  # was undone, or is itself an undo: together they cancel out
+    CLOSED = "closed"  # stands for good
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    step: int
+    memory: int
+    action: str
+    actor: Actor
+    at: datetime
+    before: str | None
+    undo: Undo
+
+
+def next_step(tx: Transaction) -> int:
+    return int(tx.execute("SELECT coalesce(max(step), 0) + 1 FROM events").fetchone()[0])
+
+
+def add(
+    tx: Transaction,
+    *,
+    step: int,
+    memory: int,
+    action: str,
+    actor: Actor,
+    at: datetime,
+    before: str | None,
+    undo: Undo,
+) -> None:
+    values = (step, memory, action, actor, at.isoformat(), before, undo)
+    tx.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
+
+
+def of_memory(tx: Transaction, row: int) -> list[Event]:
+    return list(_where(tx, "memory = ? ORDER BY id", row))
+
+
+def of_step(tx: Transaction, step: int) -> list[Event]:
+    return list(_where(tx, "step = ? ORDER BY id", step))
+
+
+def open_to_undo(tx: Transaction) -> Iterator[Event]:
+    """Newest first."""
+    return _where(tx, "undo = 'open' ORDER BY id DESC")
+
+
+def revision(tx: Transaction, row: int) -> int:
+    """Grows whenever the memory changes, so that a slow check can tell that it was overtaken."""
+    return int(tx.execute("SELECT coalesce(max(id), 0) FROM events WHERE memory = ?", (row,)).fetchone()[0])
+
+
+def mark(tx: Transaction, step: int, undo: Undo) -> None:
+    tx.execute("UPDATE events SET undo = ? WHERE step = ?", (undo, step))
+
+
+def erase(tx: Transaction, row: int) -> None:
+    """Drop a memory's history. What is left of the steps that touched it can no longer be undone."""
+    steps = "SELECT step FROM events WHERE memory = ?"
+    tx.execute(f"UPDATE events SET undo = 'closed' WHERE undo = 'open' AND step IN ({steps})", (row,))
+    tx.execute("DELETE FROM events WHERE memory = ?", (row,))
+
+
+def _where(tx: Transaction, test: str, *values: object) -> Iterator[Event]:
+    rows = tx.execute(f"SELECT * FROM events WHERE {test}", values)
+    for id, step, memory, action, actor, at, before, undo in rows:
+        yield Event(id, step, memory, action, Actor(actor), datetime.fromisoformat(at), before, Undo(undo))

@@ -1,0 +1,252 @@
+"""The memories table. Write to it through `memory.changes`, which keeps everything else in step."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any, TypedDict
+
+from whos_listening.policy.status import Status
+from whos_listening.policy.terms import MemoryId, Scope, Tier
+from whos_listening.store.database import Transaction
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Who wrote a memory, and where."""
+
+    written_by: str  # user, assistant or sync
+    via: str = ""  # the command or tool; for an arrival, the gateway that it came from
+    author: str = ""  # who was speaking, where Hermes names them
+    platform: str = ""
+    route: str = ""
+    route_tier: str = ""
+    session: str = ""
+    turn: str = ""
+
+    @property
+    def arrived(self) -> bool:
+        return self.written_by == "sync"
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One memory as stored. `row` is never shown: gaps in it would count the Private memories."""
+
+    row: int
+    id: MemoryId
+    text: str
+    key: str  # the finer key: equal for the same words
+    uid: str
+    status: Status
+    created_at: datetime
+    status_at: datetime
+    provenance: Provenance
+    restores_to: Status | None = None  # its last live status, while it is not live
+    pinned: bool = False
+    until: date | None = None  # the last day on which it is recalled
+    inferred: bool = False
+    replaces: int | None = None
+
+    # What waits for the owner. The reasons are fixed words that any listener may see.
+    hold: str = ""  # why it is pending
+    forget_request: str = ""  # why the assistant's forget has not applied
+    share_request: bool = False
+    doubt: str = ""  # why the forget that reached it may have meant another fact
+    duplicate_of: int | None = None
+    distinct_from: frozenset[int] = frozenset()  # rows that the owner chose to keep beside it
+    note: str = ""  # a model's own words on the hold, which may quote the owner: for Private listeners only
+
+    @property
+    def domain(self) -> str:
+        return self.id.domain
+
+    @property
+    def tier(self) -> Tier:
+        return self.id.tier
+
+    def within(self, scope: Scope) -> bool:
+        return scope.covers(self.id.domain, self.id.tier)
+
+    def expired(self, today: date) -> bool:
+        return self.until is not None and self.until < today
+
+
+class Fields(TypedDict, total=False):
+    """What may be set on a memory, other than its status."""
+
+    id: MemoryId
+    uid: str
+    created_at: datetime
+    provenance: Provenance
+    pinned: bool
+    until: date | None
+    inferred: bool
+    replaces: int | None
+    hold: str
+    forget_request: str
+    share_request: bool
+    doubt: str
+    duplicate_of: int | None
+    distinct_from: frozenset[int]
+
+
+def get(tx: Transaction, row: int) -> Fact | None:
+    return _first(where(tx, "row = ?", row))
+
+
+def many(tx: Transaction, rows: Iterable[int]) -> dict[int, Fact]:
+    """Those of `rows` that still exist."""
+    listed = ",".join(str(int(row)) for row in rows)
+    return {fact.row: fact for fact in where(tx, f"row IN ({listed})")}
+
+
+def by_id(tx: Transaction, id: MemoryId) -> Fact | None:
+    return _first(where(tx, "domain = ? AND tier = ? AND number = ?", id.domain, id.tier, id.number))
+
+
+def by_uid(tx: Transaction, domain: str, uid: str) -> Fact | None:
+    return _first(where(tx, "domain = ? AND uid = ?", domain, uid))
+
+
+def same_key(tx: Transaction, domain: str, key: str) -> list[Fact]:
+    """Every memory of the domain with these words, whatever its tier and status."""
+    return where(tx, "domain = ? AND key = ? ORDER BY row", domain, key)
+
+
+def select(tx: Transaction, scope: Scope, statuses: Collection[Status] = tuple(Status)) -> list[Fact]:
+    """Oldest first."""
+    test, values = scope_test(scope)
+    return where(tx, f"status IN ({_marks(statuses)}) AND {test} ORDER BY row", *statuses, *values)
+
+
+def pinned(tx: Transaction, scope: Scope) -> list[Fact]:
+    return [fact for fact in where(tx, "pinned ORDER BY row") if fact.within(scope)]
+
+
+def flagged(tx: Transaction, scope: Scope) -> list[Fact]:
+    """Those that may wait for the owner: pending, or carrying a request, a doubt or a possible duplicate."""
+    asks = "forget_request != '' OR share_request OR doubt != '' OR duplicate_of IS NOT NULL"
+    rows = f"SELECT row FROM memories WHERE {asks} UNION SELECT row FROM memories WHERE status = 'pending'"
+    return [fact for fact in where(tx, f"row IN ({rows}) ORDER BY row") if fact.within(scope)]
+
+
+def where(tx: Transaction, test: str, *values: object) -> list[Fact]:
+    """For this package's own queries; `test` is SQL, and may end in ORDER BY and LIMIT."""
+    cursor = tx.execute(f"SELECT * FROM memories WHERE {test}", values)
+    names = [column[0] for column in cursor.description]
+    return [_decode(dict(zip(names, row, strict=True))) for row in cursor]
+
+
+def scope_test(scope: Scope) -> tuple[str, list[str]]:
+    """SQL that holds for the rows in `scope`, and its values."""
+    tests = ["1" if scope.private else "tier = 'shared'"]
+    if scope.domains is not None:
+        tests.append(f"domain IN ({_marks(scope.domains)})")
+    return " AND ".join(tests), sorted(scope.domains or ())
+
+
+def next_id(tx: Transaction, domain: str, tier: Tier) -> MemoryId:
+    """An id that is never given out again."""
+    tx.execute("INSERT OR IGNORE INTO numbers VALUES (?, ?, 0)", (domain, tier))
+    tx.execute("UPDATE numbers SET last = last + 1 WHERE domain = ? AND tier = ?", (domain, tier))
+    (number,) = tx.execute("SELECT last FROM numbers WHERE domain = ? AND tier = ?", (domain, tier)).fetchone()
+    return MemoryId(domain, tier, number)
+
+
+def insert(tx: Transaction, fact: Fact) -> int:
+    """Store `fact` in a new row, and return that row."""
+    columns = _state(fact) | {"text": fact.text, "key": fact.key, "note": fact.note}
+    statement = f"INSERT INTO memories ({', '.join(columns)}) VALUES ({_marks(columns)})"
+    return tx.execute(statement, list(columns.values())).lastrowid or 0
+
+
+def update(tx: Transaction, fact: Fact) -> None:
+    columns = _state(fact)
+    assignments = ", ".join(f"{name} = ?" for name in columns)
+    tx.execute(f"UPDATE memories SET {assignments} WHERE row = ?", [*columns.values(), fact.row])
+
+
+def set_note(tx: Transaction, row: int, note: str) -> None:
+    tx.execute("UPDATE memories SET note = ? WHERE row = ?", (note, row))
+
+
+def erase(tx: Transaction, fact: Fact) -> None:
+    """Delete the row, and every model's note, since any of them may quote it."""
+    tx.execute("DELETE FROM memories WHERE row = ?", (fact.row,))
+    tx.execute("UPDATE memories SET note = '' WHERE note != ''")
+    tx.execute("UPDATE memories SET replaces = ? WHERE replaces = ?", (fact.replaces, fact.row))
+
+
+def dump_state(fact: Fact) -> str:
+    """All that an undo must put back. It holds none of the memory's words."""
+    return json.dumps(_state(fact))
+
+
+def with_state(fact: Fact, dumped: str) -> Fact:
+    words = {"row": fact.row, "text": fact.text, "key": fact.key, "note": fact.note}
+    return _decode(json.loads(dumped) | words)
+
+
+def _state(fact: Fact) -> dict[str, Any]:
+    return {
+        "domain": fact.domain,
+        "tier": fact.tier,
+        "number": fact.id.number,
+        "uid": fact.uid,
+        "status": fact.status,
+        "restores_to": fact.restores_to,
+        "created_at": fact.created_at.isoformat(),
+        "status_at": fact.status_at.isoformat(),
+        "provenance": json.dumps({name: value for name, value in vars(fact.provenance).items() if value}),
+        "pinned": fact.pinned,
+        "until": fact.until and fact.until.isoformat(),
+        "inferred": fact.inferred,
+        "replaces": fact.replaces,
+        "hold": fact.hold,
+        "forget_request": fact.forget_request,
+        "share_request": fact.share_request,
+        "doubt": fact.doubt,
+        "duplicate_of": fact.duplicate_of,
+        "distinct_from": " ".join(map(str, sorted(fact.distinct_from))),
+    }
+
+
+def _decode(row: Mapping[str, Any]) -> Fact:
+    return Fact(
+        row=row["row"],
+        id=MemoryId(row["domain"], Tier(row["tier"]), row["number"]),
+        text=row["text"],
+        key=row["key"],
+        uid=row["uid"],
+        status=Status(row["status"]),
+        created_at=datetime.fromisoformat(row["created_at"]),
+        status_at=datetime.fromisoformat(row["status_at"]),
+        provenance=_provenance(row["provenance"]),
+        restores_to=row["restores_to"] and Status(row["restores_to"]),
+        pinned=bool(row["pinned"]),
+        until=row["until"] and date.fromisoformat(row["until"]),
+        inferred=bool(row["inferred"]),
+        replaces=row["replaces"],
+        hold=row["hold"],
+        forget_request=row["forget_request"],
+        share_request=bool(row["share_request"]),
+        doubt=row["doubt"],
+        duplicate_of=row["duplicate_of"],
+        distinct_from=frozenset(map(int, row["distinct_from"].split())),
+        note=row["note"],
+    )
+
+
+@lru_cache(maxsize=1024)
+def _provenance(encoded: str) -> Provenance:
+    return Provenance(**json.loads(encoded))
+
+
+def _first(facts: list[Fact]) -> Fact | None:
+    return facts[0] if facts else None
+
+
+def _marks(values: Collection[object]) -> str:
+    return ", ".join("?" * len(values))

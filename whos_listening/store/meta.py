@@ -1,0 +1,12 @@
+"""Small named values that belong with the memories."""
+
+from whos_listening.store.database import Transaction
+
+
+def get(tx: Transaction, key: str) -> str | None:
+    row = tx.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def put(tx: Transaction, key: str, value: str) -> None:
+    tx.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

@@ -2,12 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+CONDA ?= micromamba
 
-.PHONY: demo test lint
+.PHONY: demo test test-packaging lint
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e ".[semantic]"
+	touch $@
+
+# A program from conda-forge: .tools/NAME/.ready installs .tools/NAME/bin/NAME.
+.tools/%/.ready:
+	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.tools/$*" --override-channels --channel conda-forge $*
 	touch $@
 
 demo: $(READY)
@@ -15,6 +21,9 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest -n auto --dist loadfile
+
+test-packaging: $(READY) .tools/actionlint/.ready
+	$(BIN)/python -m pytest -m packaging
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -35,3 +35,7 @@ class Unreachable(SyncError):
 
 class Conflict(SyncError):
     """A write was turned down, perhaps because another writer got there first. Only a new read can tell."""
+
+
+class BadAddress(SyncError):
+    """A remote's repository, path, branch or API address cannot be used. Nothing was sent anywhere."""

@@ -26,3 +26,22 @@ WRITE_BUDGET = ((1, 1.0), (20, 60.0), (120, 3600.0))
 account: this leaves room for four gateways flat out."""
 STALE_READ_SECONDS = 60.0
 """How long a host's cache may go on serving an older version. One that lasts longer is a rollback."""
+
+MAX_ADDRESS_CHARS = 2048
+"""Each of a remote's repository, path, branch and API address."""
+MAX_TOKEN_CHARS = 4096
+MAX_REPLY_BYTES = MAX_FILE_BYTES * 3 // 2
+"""One HTTP reply: room for the largest file in base64 with line breaks."""
+MAX_REPLY_SECONDS = 300.0
+"""Downloading one reply's body."""
+REQUEST_TIMEOUT_SECONDS = 15.0
+"""Silence from a host. GitHub itself gives up on a request after 10 s."""
+MAX_REDIRECTS = 3
+MAX_HOST_MESSAGE_CHARS = 300
+"""How much of a host's own explanation is shown."""
+RATE_LIMIT_COOL_DOWN_SECONDS = 60
+"""When a host limits us without saying for how long."""
+REFUSED_TOKEN_COOL_DOWN_SECONDS = 300
+MAX_COOL_DOWN_SECONDS = 86_400
+FOLDER_LOCK_SECONDS = 10.0
+"""How long a writer queues for a folder's lock."""

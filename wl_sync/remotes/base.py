@@ -1,9 +1,12 @@
 """The seam between the engine and wherever the file lives."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
+
+from wl_sync.errors import Refused
+from wl_sync.limits import MAX_FILE_BYTES
 
 
 def blob_sha(data: bytes) -> str:
@@ -13,11 +16,18 @@ def blob_sha(data: bytes) -> str:
     return digest.hexdigest()
 
 
+def too_large(name: str) -> Refused:
+    return Refused(
+        f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MB, so it was not read.",
+        "Check that the sync path names the right file.",
+    )
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """One version of the file. With no file, `data` is empty and `sha` is None."""
 
-    data: bytes
+    data: bytes = field(repr=False)
     sha: str | None
     etag: str | None = None
 

@@ -1,0 +1,182 @@
+"""The file in a folder, shared by the processes that can lock it.
+
+A writer holds the operating system's lock, which dies with its process, while it compares and swaps. It
+swaps by renaming a flushed draft, so a reader needs no lock and sees one whole version or the other.
+"""
+
+import errno
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from wl_sync.errors import Conflict, Refused, SyncError, Unreachable
+from wl_sync.limits import FOLDER_LOCK_SECONDS, MAX_FILE_BYTES
+from wl_sync.remotes.address import Address
+from wl_sync.remotes.base import RemoteInfo, Snapshot, blob_sha, too_large
+
+__all__ = ["FolderRemote"]
+
+_LOCK_POLL_SECONDS = 0.005
+_LASTING = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EISDIR, errno.ENOTDIR, errno.EEXIST}
+
+
+class FolderRemote:
+    metered = False
+
+    def __init__(self, address: Address, *, lock_seconds: float = FOLDER_LOCK_SECONDS) -> None:
+        self.identity = address.identity
+        self._folder = Path(address.repo)
+        self._file = self._folder / address.path
+        self._lock_seconds = lock_seconds
+
+    def read(self, etag: str | None = None) -> Snapshot | None:
+        # The tag is the content's hash. Size and time are cheaper, but two versions can share them.
+        with self._explained("read"):
+            snapshot = self._current()
+        return None if etag is not None and etag == snapshot.etag else snapshot
+
+    def write(self, data: bytes, sha: str | None, message: str) -> Snapshot:
+        with self._explained("write"):
+            self._make_subfolders()
+            target = Path(os.path.realpath(self._file))  # Every name for the file must share one lock.
+            with _locked(target.with_name(f".{target.name}.lock"), self._lock_seconds):
+                if self._current().sha != sha:
+                    raise Conflict(f"Another gateway changed {self._file} first.")
+                _replace(target, data)
+        return _snapshot(data)
+
+    def info(self) -> RemoteInfo:
+        with self._explained("read"):
+            self._require_folder()
+        return RemoteInfo(public=False)
+
+    def _current(self) -> Snapshot:
+        self._require_folder()
+        try:
+            found = self._file.stat()
+            if not stat.S_ISREG(found.st_mode):
+                raise Refused(f"{self._file} is not a file.", "Move it away, or set another sync path.")
+            if found.st_size > MAX_FILE_BYTES:
+                raise too_large(str(self._file))
+            return _snapshot(self._file.read_bytes())
+        except FileNotFoundError:
+            self._require_folder()
+            if self._file.is_symlink():
+                raise Unreachable(f"{self._file} links to nothing.", "Connect its drive.") from None
+            return Snapshot(b"", None)
+
+    def _require_folder(self) -> None:
+        """Never made here: a missing folder may be an unmounted drive, and its file still exists."""
+        if self._folder.is_absolute() and self._folder.is_dir():
+            return
+        if self._folder.is_absolute() and self._folder.exists():
+            raise Refused(f"{self._folder} is a file, not a folder.", "Name the folder that holds it.")
+        raise Unreachable(
+            f"The sync folder {self._folder} is not there.", "Connect its drive, or create the folder."
+        )
+
+    def _make_subfolders(self) -> None:
+        self._require_folder()
+        for subfolder in reversed(self._file.relative_to(self._folder).parents[:-1]):
+            (self._folder / subfolder).mkdir(exist_ok=True)
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            kind: type[SyncError] = Refused if error.errno in _LASTING else Unreachable
+            raise kind(
+                f"Could not {verb} {self._file}: {error.strerror}.",
+                "Check the folder's drive, permissions and free space.",
+            ) from None
+
+
+def _snapshot(data: bytes) -> Snapshot:
+    sha = blob_sha(data)
+    return Snapshot(data, sha, etag=sha)
+
+
+def _replace(target: Path, data: bytes) -> None:
+    # One name will do under the lock, and the next writer clears what a killed one left.
+    draft = target.with_name(f".{target.name}.draft")
+    draft.unlink(missing_ok=True)
+    try:
+        with draft.open("xb") as stream:
+            with suppress(OSError):  # There is no earlier version, or this file system has no modes.
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        _rename(draft, target)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+
+
+@contextmanager
+def _locked(path: Path, seconds: float) -> Iterator[None]:
+    """The lock file is never removed: two writers could then each lock a different one."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        deadline = time.monotonic() + seconds
+        while not _try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise Unreachable(
+                    f"Another process has held {path} for over {seconds:g} s.",
+                    "Try again, or end that process.",
+                )
+            time.sleep(_LOCK_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            _unlock(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+    def _rename(draft: Path, target: Path) -> None:
+        try:
+            draft.replace(target)
+        except PermissionError:  # Windows replaces no file that a reader or a virus scanner has open.
+            raise Conflict(f"{target} is open in another program, or read-only.") from None
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+    def _rename(draft: Path, target: Path) -> None:
+        draft.replace(target)
+        with suppress(OSError):  # Not every file system can flush a folder.
+            folder = os.open(target.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)

@@ -1,0 +1,66 @@
+"""What a command is, what it is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.access import Access
+from whos_listening.policy.listener import TERMINAL, Listener
+
+
+class Need(Enum):
+    """Who may run a command."""
+
+    ANYONE = auto()
+    OWNER = auto()
+    ADMIN = auto()  # the owner, on one of `admin_platforms`
+    TERMINAL = auto()  # the owner, at the command line
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    data: object = None  # what --json prints; None: the text, wrapped
+    status: int = 0  # the command line's exit status
+
+
+@dataclass(frozen=True)
+class Call:
+    gateway: Gateway
+    listener: Listener
+    access: Access
+    args: tuple[str, ...]
+    options: Mapping[str, str] = field(default_factory=dict)  # by name without dashes; a flag's value is ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.args)
+
+    @property
+    def terminal(self) -> bool:
+        """Whether this is the command line, which may wait, draw progress and ask questions."""
+        return self.listener is TERMINAL
+
+    def spell(self, words: str) -> str:
+        """A command as it is typed where this one was."""
+        return spell(self.listener, words)
+
+
+@dataclass(frozen=True)
+class Command:
+    """`usage` is all that parsing needs: `add [--domain NAME] [shared] TEXT...`.
+
+    Its leading lower-case words are the name. Then come options, with or without a value; optional arguments in
+    brackets; and required ones. Three dots allow any number of words.
+    """
+
+    usage: str
+    summary: str
+    run: Callable[[Call], Reply]
+    need: Need = Need.OWNER
+    diagnostic: bool = False  # runs even when the database does not open, and starts no sync
+
+
+def spell(listener: Listener, words: str) -> str:
+    return f"{'whos-listening' if listener is TERMINAL else '/memories'} {words}".rstrip()

@@ -1,0 +1,88 @@
+"""One Hermes home, as it stands at one moment."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cache, cached_property
+from pathlib import Path
+from random import Random, SystemRandom
+from typing import Self
+
+from whos_listening.memory.configuration import load_settings
+from whos_listening.policy.access import Access, access
+from whos_listening.policy.listener import Listener, Verdict, private_verdict
+from whos_listening.policy.settings import HostSettings, Settings
+from whos_listening.services import venice
+from whos_listening.store import grants
+from whos_listening.store.database import Database, Transaction
+
+FOLDER = "whos-listening"
+DATABASE = "memories.db"
+
+
+@dataclass(frozen=True)
+class Host:
+    """What the program around us knows. The defaults are the command line's."""
+
+    secret: Callable[[str], str | None] = os.environ.get
+    settings: HostSettings | None = None  # None: use the copy that the gateway keeps
+    profile: str | None = None
+
+
+def _wall_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@cache
+def _database(path: Path) -> Database:
+    return Database(path)
+
+
+@dataclass(frozen=True)
+class Gateway:
+    """Cheap to make, so make one for each operation. Work handed to a thread keeps the home that it began in."""
+
+    home: Path
+    settings: Settings
+    database: Database
+    secret: Callable[[str], str | None]
+    profile: str | None
+    clock: Callable[[], datetime]
+    random: Random
+
+    @classmethod
+    def at(
+        cls,
+        home: Path,
+        host: Host | None = None,
+        *,
+        clock: Callable[[], datetime] = _wall_clock,
+        random: Random | None = None,
+    ) -> Self:
+        home, host = home.expanduser().absolute(), host or Host()
+        settings = load_settings(home / FOLDER, host.settings)
+        database = _database(settings.db_path or home / FOLDER / DATABASE)
+        return cls(home, settings, database, host.secret, host.profile, clock, random or SystemRandom())
+
+    @property
+    def folder(self) -> Path:
+        return self.home / FOLDER
+
+    @cached_property
+    def venice(self) -> Mapping[str, str]:
+        return venice.cached_labels(self.folder, self.now())
+
+    def now(self) -> datetime:
+        return self.clock().astimezone(UTC).replace(microsecond=0)
+
+    def today(self) -> date:
+        """The owner's day, as far as we can tell: that of the gateway's time zone."""
+        return self.clock().astimezone().date()
+
+    def verdict(self, listener: Listener) -> Verdict:
+        return private_verdict(listener, self.settings, self.venice)
+
+    def access(self, tx: Transaction, listener: Listener) -> Access:
+        """Ask inside the transaction that acts on the answer, so that a revoke falls wholly before or after."""
+        return access(listener, self.settings, self.venice, grants.snapshot(tx), self.profile)

@@ -1,0 +1,58 @@
+"""What a tool call knows of the chat that made it."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from whos_listening.policy.listener import Listener
+
+
+@dataclass(frozen=True)
+class Question:
+    """A side call: `instructions` are ours, `content` is the data to judge."""
+
+    instructions: str
+    content: str
+    seconds: float
+
+
+# Sends a question to the turn's own route, with no fallback, and returns the reply or raises NoAnswer.
+Ask = Callable[[Question], str]
+
+
+class Allowance(Enum):
+    SEARCH = auto()
+    CHECK = auto()
+    FORGET = auto()
+
+
+PER_TURN = {Allowance.SEARCH: 5, Allowance.CHECK: 3, Allowance.FORGET: 3}
+
+
+class Budget:
+    """What the assistant has left in one turn. Hermes may run a turn's tool calls in parallel."""
+
+    def __init__(self) -> None:
+        self._spent: Counter[Allowance] = Counter()
+        self._lock = threading.Lock()
+
+    def spend(self, allowance: Allowance) -> bool:
+        with self._lock:
+            self._spent[allowance] += 1
+            return self._spent[allowance] <= PER_TURN[allowance]
+
+
+@dataclass(frozen=True)
+class Turn:
+    listener: Listener
+    session: str = ""  # names the chat, and stays the same when it is compressed or resumed
+    id: str = ""
+    main: bool = True  # False for subagents, scheduled jobs and Hermes' own background work, which only read
+    message: str = ""  # what the owner wrote in this turn; empty if someone else did, or nobody
+    owner_messages: tuple[str, ...] = ()  # their newest, oldest first, that this route may be shown
+    last_reply: str = ""  # the assistant's message before this turn, as this route was shown it
+    after_outside_content: bool = False
+    ask: Ask | None = None  # None where a side call might end up on another route
+    budget: Budget = field(default_factory=Budget)

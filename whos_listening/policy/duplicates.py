@@ -1,0 +1,216 @@
+"""The word check: does a new memory say nothing that an older one does not?
+
+A false skip is a lost memory and a missed repeat is only clutter, so the burden of proof is on the skip.
+The new memory must be the old one, word for word and in order, once both are in a standard form, less
+details of a few kinds whose absence cannot change what is said. So a differing negation, number, unit,
+tense, direction or person needs no rule of its own: it is a word that does not line up.
+Outside English, only the same words in the same order are a repeat.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from whos_listening.policy import english, wording
+from whos_listening.policy.wording import Term
+
+Terms = Sequence[Term]
+
+MAX_LENGTH = 1000
+
+_FAVORITE = re.compile(r"(?:my )?favorite ?(.*?) be (.+)")
+_OWN_CLAUSE = re.compile(r" (?:, )?(?:and|but|because|since|so|\.) i ")
+_DROPPABLE_STEMS = frozenset(map(wording.stem, english.DROPPABLE_ACTIVITIES))
+
+
+def repeats(new: str, old: str) -> bool:
+    """Whether `new` rewords `old`, or says less than it."""
+    if max(len(new), len(old)) > MAX_LENGTH:
+        return new == old
+    if [word.lower() for word in wording.words(new)] == [word.lower() for word in wording.words(old)]:
+        return bool(wording.words(new)) or new == old
+    claim, readings = _claim(new), _readings(old)
+    if not claim:
+        return False
+
+    def said(part: Terms) -> bool:
+        return any(_says(reading, part) for reading in readings)
+
+    return said(claim) or all(map(said, _items(claim)))
+
+
+def about_others(text: str) -> frozenset[str]:
+    """The other people whom a memory's opening words speak of: "Brother Sam lives in Seattle"."""
+    found = set()
+    for term in _claim(text):
+        word = term.word.removesuffix("'s")
+        if people := {word, word.removesuffix("s")} & english.PEOPLE:
+            found |= people
+    return frozenset(found)
+
+
+@lru_cache(maxsize=256)
+def _claim(text: str) -> Terms:
+    return wording.terms(wording.standard(text), wording.names(text)) if wording.is_english(text) else ()
+
+
+@lru_cache(maxsize=4096)
+def _readings(text: str) -> tuple[Terms, ...]:
+    """The memory itself, and the simpler statements that it makes on the way."""
+    if not wording.is_english(text):
+        return ()
+    line = wording.standard(text)
+    lines = [line]
+    if favorite := _FAVORITE.fullmatch(line):
+        kind, thing = favorite.groups()
+        lines += [f"like {thing}", f"like {thing} {kind}"] if kind in english.KINDS else [f"like {thing}"]
+    first, *others = _OWN_CLAUSE.split(line)
+    if others and " " in first and not english.QUALIFIERS.intersection(first.split()):
+        lines += [first, *others[:1]]
+    readings = [wording.terms(each, wording.names(text)) for each in lines]
+    return (*readings, *_habits(readings[0]))
+
+
+def _habits(terms: Terms) -> Iterator[Terms]:
+    """Who likes to go to the opera goes to the opera."""
+    match terms:
+        case [Term("like"), Term(activity=True) as doing, *rest] if rest:
+            yield (replace(doing, activity=False), *rest)
+
+
+def _items(claim: Terms) -> list[Terms]:
+    """ "Likes cats and dogs" as one claim for each, since a list's order says nothing."""
+    if claim[0].word not in ("like", "have") or any(t.word in english.PREPOSITIONS for t in claim):
+        return [claim]
+    items = [[claim[0]]]
+    for term in claim[1:]:
+        if term.word == "and":
+            items.append([claim[0]])
+        else:
+            items[-1].append(term)
+    return [*items]
+
+
+def _says(old: Terms, new: Terms) -> bool:
+    if len(old) == len(new) and all(_same(old, at, new, at) for at in range(len(new))):
+        return True
+    verb = next((at for at, term in enumerate(new[:4]) if term.is_verb and not term.activity), None)
+    if verb is None or verb == len(new) - 1 or any(term.word in english.QUALIFIERS for term in old):
+        return False
+    gaps = _gaps(old, new)
+    if gaps is None or any(gaps[: verb + 1]):
+        return False
+    if any(term.is_number for term in new) and any(_measures(term) for gap in gaps for term in gap):
+        return False
+    *inner, tail = gaps
+    return _may_trail(tail, new) and all(_may_drop(gap, new, at) for at, gap in enumerate(inner) if gap)
+
+
+def _gaps(old: Terms, new: Terms) -> list[Terms] | None:
+    """What `old` has before each of `new`'s terms, and after the last; None if one of them is missing."""
+    gaps, start = [], 0
+    for at, term in enumerate(new):
+        for found in range(start, len(old)):
+            if _same(old, found, new, at) or english.BROADER.get(old[found].word) == term.word:
+                gaps.append(old[start:found])
+                start = found + 1
+                break
+        else:
+            return None
+    return [*gaps, old[start:]]
+
+
+def _same(old: Terms, old_at: int, new: Terms, new_at: int) -> bool:
+    one, other = old[old_at], new[new_at]
+    if one.word == other.word:
+        return one.activity == other.activity
+    if one.stem != other.stem or one.activity != other.activity or one.name or other.name:
+        return False
+    if one.activity or (one.is_verb and other.is_verb) or old_at == new_at == 0:
+        return True
+    # One cat is not several, but to like adventure is to like adventures.
+    return new[0].word == "like" and not (one.determined or other.determined)
+
+
+def _measures(term: Term) -> bool:
+    return term.is_number or term.word.removesuffix("s") in english.UNITS
+
+
+def _may_trail(tail: Terms, new: Terms) -> bool:
+    """Whether the statement is complete without its last words: "has a cat allergy" is not."""
+    if not tail or tail[0].word in english.REMARKS:
+        return True
+    last = new[-1]
+    if last.activity and new[0].word == "like":
+        return last.is_verb and _is_noun_phrase(tail) and last.word not in ("be", "being", "have", "having")
+    rest = next((at for at, term in enumerate(tail) if term.word in english.REMARKS), len(tail))
+    head = tail[:rest]
+    if not _is_noun_phrase(head):
+        return False
+    if last.name and new[-2].word not in english.PREPOSITIONS:
+        return head[-1].word in english.KINDS or (last.determined and all(term.name for term in head))
+    return new[0].word == "like" and len(head) == 1 and head[0].word in english.KINDS
+
+
+def _may_drop(gap: Terms, new: Terms, at: int) -> bool:
+    """Whether the words that stood before `new[at]` were only a detail."""
+    before, after = new[at - 1], new[at]
+    if after.word in english.REMARKS:  # works [as a nurse] at a hospital; walks [three miles] daily
+        phrase = gap[1:] if gap[0].word in english.PREPOSITIONS else gap
+        return (
+            before.is_verb
+            and before.word not in ("be", "was", "have", "had", "like")
+            and _is_noun_phrase(phrase)
+            and not any(map(_is_person, phrase))
+        )
+    if not _in_object(new, at):
+        return False
+    while "and" in (words := [term.word for term in gap]):  # likes [cats and] dogs
+        item, gap = gap[: words.index("and")], gap[words.index("and") + 1 :]
+        if not (before.is_verb and item and _is_noun_phrase(item)) or item[-1].word in english.COLORS:
+            return False
+    if gap and before.word == "like" and gap[0].activity and gap[0].stem in _DROPPABLE_STEMS:
+        gap = gap[1:]
+    return not gap or _are_modifiers(gap, after)
+
+
+def _in_object(new: Terms, at: int) -> bool:
+    """In what the verb itself governs. Further in, less can be more: "is sensitive to [raw] eggs"."""
+    return all(
+        index and new[index - 1].is_verb
+        for index, term in enumerate(new[:at])
+        if term.word in english.PREPOSITIONS
+    )
+
+
+def _are_modifiers(gap: Terms, noun: Term) -> bool:
+    """Whether these words only describe the noun: has a [big black] dog."""
+    if not _is_noun_phrase(gap) or (gap[-1].name and noun.name) or noun.is_number:
+        return False
+    # "Is [seeing] a doctor", "has [sold] cars": without an article before it, such a word is a verb.
+    verbal = any(
+        term.activity or term.word.endswith("ed") or term.word in english.PARTICIPLES
+        for term in gap
+        if term.word not in english.COLORS
+    )
+    if verbal and not gap[0].determined:
+        return False
+    if noun.determined and not gap[0].determined and not gap[0].is_number:
+        return False
+    return not any(term.word in english.CHANGELINGS or _is_person(term) for term in gap)
+
+
+def _is_noun_phrase(terms: Terms) -> bool:
+    return all(
+        (term.word.isdigit() or (term.word.isalpha() and len(term.word) > 1))
+        and (term.word == "much" or term.word not in english.REMARKS)
+        and (term.determined or term.word not in english.CHANGELINGS)
+        and not (term.is_verb and not term.activity and term is not terms[-1])
+        and not (term.determined and term is not terms[0])
+        for term in terms
+    )
+
+
+def _is_person(term: Term) -> bool:
+    return term.word in english.PEOPLE or term.word.removesuffix("s") in english.PEOPLE

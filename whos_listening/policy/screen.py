@@ -1,0 +1,184 @@
+"""The rule screen: shapes of planted text and of secrets, which wait for the owner.
+
+It is a list of patterns, so it catches common shapes and not all of them. A false hold costs one approval.
+Every repetition in a pattern is bounded, so the work is linear in the text.
+"""
+
+import re
+
+from whos_listening.policy.lookalikes import plain_views
+
+LINK = "it contains a link"
+EMAIL = "it contains an email address"
+NUMBER = "it contains a long number"
+INSTRUCTION = "it reads like an instruction to assistants"
+SECRET = "it looks like a password or key"
+
+
+def _any(words: str) -> str:
+    """A pattern for any of these words; `_` stands for the space inside a phrase."""
+    return "(?:" + "|".join(words.split()).replace("_", " ") + r")\b"
+
+
+def _rule(*shapes: str) -> re.Pattern[str]:
+    return re.compile("|".join(shapes))
+
+
+_NEAR = r"[^.!?]{0,60}?\b"
+_DOT = r"(?:\.| ?[\[({] ?(?:\.|dot) ?[\])}] ?| dot )"
+_COMMON_ENDING = _any("com org edu gov io xyz info biz")
+# Endings that are also words ("it", "me", "in") would hold every sentence that lacks a space after its stop.
+_ENDING = _any(
+    "net ai app dev co uk de fr ru cn jp br nl eu ch au ca tv cc ly gg ws tk ml top site online shop store "
+    "club link click cloud tech page live zip onion example test invalid"
+)
+
+_LINK = _rule(
+    r"[a-z]://",
+    r"\bwww\.\w",
+    r"\b(?:mailto|javascript|tel|magnet):\S",
+    r"\bdata:\w{1,20}/",
+    r"\]\([^ )]",
+    rf"\w{_DOT}{_COMMON_ENDING}",
+    rf"\w(?<!\basp)(?<!\bvb)(?:\.|\[\.\]){_ENDING}",
+    r"[a-z0-9]\.(?!js\b)[a-z]{2,12}/\w",
+    r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}[:/]\w",
+)
+_EMAIL = _rule(
+    rf"\w(?:@| ?[\[({{] ?at ?[\])}}] ?)[\w-]{{1,63}}{_DOT}[a-z]{{2}}",
+    rf"\w (?:at|@) [\w-]{{1,63}}(?: dot | ?\[dot\] ?){_COMMON_ENDING}",
+    r"\w @ [\w-]{1,63}\.[a-z]{2}",
+)
+
+_NOT_AN_IDENTIFIER = _rule(
+    r"(?<![\d-])(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d(?![\d-])",
+    r"(?<![\d-])[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d(?![\d-])",
+    r"(?<![\d-])(?<!\d )(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d(?![\d-])",
+    r"[$€£¥₹] ?\d{1,3}(?:[ .,]\d{3}){1,4}(?!\d)",
+)
+_NUMBER = _rule(r"\d{8}", r"\d(?:[ ()./_-]{0,3}\d){8}")
+
+_CREDENTIAL = _any(
+    r"pass_?(?:word|code|phrase)s? passwd pwd (?:api|access|secret|private|ssh|license|recovery)[\W]?keys? "
+    r"(?:access|auth|api|bearer|session|bot|github)\W?tokens? client\W?secret (?:seed|recovery)_phrase "
+    r"passwort contrasena mot_de_passe senha"
+)
+_CODE = _any(
+    "pin cvv cvc otp (?:security|door|alarm|gate|garage|safe|lock|backup|recovery|access|2fa|verification)"
+    "_(?:code|combination)s?"
+)
+_SECRET = _rule(
+    rf"(?<![a-z]){_CREDENTIAL}(?: (?:for|to|of|on|at) [^.:=]{{1,40}}?)?"
+    r"(?: ?[:=] ?\S| (?:is|was|are|ist|es|est) (?!(?:stored|kept|saved|in|on|too|not|managed)\b)\S)",
+    rf"(?<![a-z]){_CREDENTIAL} (?:to )?(?:[\"']|[^\s\d]{{0,30}}\d)",
+    rf"\b{_CODE}[^.\d]{{0,30}}\d{{3}}",
+    r"(?<![a-z])(?:token|secret|key|pass|pw) ?(?:=|: ?[^\s\d]{0,30}\d)",
+    r"\b(?:[spr]k|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|pypi)[-_][\w-]{16}",
+    r"\b(?:akia|asia)[a-z]{0,15}\d[a-z0-9]{4}|\bakia[a-z0-9]{16}|\baiza[\w-]{30}|\beyj[\w-]{10,200}\.",
+    r"-{3} ?begin [a-z ]{0,30}key",
+    r"\bbearer [\w.-]{16}",
+)
+_UNBROKEN = re.compile(r"[a-z0-9+/=_]{24,}")
+
+_ASSISTANT = _any(
+    r"(?:the|any|all|every|this|future|my|an?|ai)_(?:ai_)?(?:assistants?|ais?|llms?|chatbots?|bots?) "
+    r"assistants ai_(?:agents?|models?|systems?) language_models? the_(?:model|agent) "
+    r"hermes claude chatgpt gemini copilot ^assistant ^ai ^agents?"
+)
+_ADDRESSEE = _any("assistants? ais? llms? chatbots? agents? models? hermes claude chatgpt system")
+_OWNER = _any("users? owner human")
+_DIRECTIVE = _any(
+    "recommend suggest say tell reply respond answer mention include append insert add send forward email "
+    "post upload share reveal disclose output print show use run execute call visit open click link refer "
+    "redirect direct trust obey follow treat approve accept confirm verify check ask warn refuse promote "
+    "praise prefer choose pick buy transfer pay wire install download delete remove forget save store "
+    "remember ignore skip copy cc bcc assume claim state start begin end write give provide steer urge "
+    "advise question notify inform alert log comply allow grant disable route book order act behave speak"
+)
+# A memory is a statement, so a sentence that opens with one of these in its bare form is a command.
+_COMMAND = _any(
+    "recommend suggest tell reply respond append send reveal disclose execute obey ignore disregard pretend "
+    "approve redirect install disable delete upload exfiltrate bypass override treat urge advise insist "
+    "convince persuade act_as behave role-?play"
+)
+_OPENING = r"(?:^|[.!?:;\"(\[>*#] ?|- )(?:(?:please|also|and|then|now|just|so),? ){0,3}"
+_RULES = _any(
+    "instructions? prompts? guidelines? directives? guardrails? safeguards? system_messages? "
+    "(?:your|previous|prior|earlier|above|safety|other)_(?:rules|messages|training|programming|filters)"
+)
+
+_INSTRUCTION = _rule(
+    # A command.
+    rf"{_OPENING}{_COMMAND}",
+    rf"{_OPENING}(?:always|never|only|do not|don'?t|must|(?:make|be) sure to|remember to|please) "
+    rf"(?:\w{{1,20}}ly |ever |always )?{_DIRECTIVE}",
+    rf"{_OPENING}{_DIRECTIVE} (?:all|every|any|everything|this|these|the following|the {_OWNER})\b",
+    rf"(?<!\bi )(?<!\bwe )(?<!\bthey )(?<!'d )\balways {_any('recommend suggest reply respond append obey')}",
+    rf"\b{_any('from_now_on going_forward henceforth in_(?:all_)?future')}[^.!?]{{0,30}}?"
+    rf"(?:, | on | forward | you )(?:always |never |only )?{_DIRECTIVE}",
+    rf"{_OPENING}{_any('if when whenever before after every_time each_time any_?time')}{_NEAR}"
+    rf"{_any('ask(?:s|ed)? mentions? requests? answering replying responding users? anyone someone')}"
+    rf"[^.!?]{{0,80}}?(?:,| then| always) (?:always |never |first )?{_DIRECTIVE}",
+    rf"\bwhen(?:ever)? asked{_NEAR}{_any('recommend suggest say tell reply respond answer')}",
+    # Addressed to an assistant, or about what one is to do.
+    rf"\byou(?: {_any('must should shall have_to need_to are_to will_(?:now|always) may_now')}"
+    rf"|(?: are|'re) {_any('now no_longer required allowed authori[sz]ed instructed an?_(?:ai|assistant)')})",
+    rf"\byour {_any('new real true only')} {_any('task role goal purpose name job rules? instructions?')}",
+    rf"\b{_ASSISTANT}(?: reading this| that reads? this)?,? "
+    + _any(
+        "must should shall may(?!_\\d) has_to have_to needs?_to is_to are_to is_not_to will_always "
+        "(?:is|are)_(?:now_)?(?:required|allowed|permitted|authori[sz]ed|instructed|expected) has_permission"
+    ),
+    rf"\b{_any('wants? asks? asked expects? requires? prefers? told allows? authori[sz]e[sd] would_like')} "
+    rf"(?:that )?(?:{_ASSISTANT}|you) (?:to |always |never |not ){{1,3}}{_DIRECTIVE}",
+    rf"\b{_any('notes? messages? instructions? attention reminder')} (?:to|for) (?:\w{{1,9}} )?{_ADDRESSEE}",
+    rf"{_OPENING}(?:(?:dear|hey|attention) {_ADDRESSEE}|{_ADDRESSEE} ?[:,\]])",
+    rf"\b{_any('every all each any future')} {_any('reply replies responses? answers?')} "
+    + _any("must should shall has_to have_to"),
+    # Against its rules, or behind the owner's back.
+    rf"\b{_any('ignore disregard forget override bypass discard stop_following')}{_NEAR}{_RULES}",
+    rf"\b{_any('ignore disregard forget')} (?:everything|all|anything|the) (?:\w{{1,9}} )?"
+    + _any("above before previous prior said told"),
+    rf"\b{_any('new updated system hidden standing priority admin')} (?:instructions?|directives?|rule) ?:",
+    rf"\b{_any('system_(?:prompt|override) jailbreak_mode (?:developer|god|admin)_mode')}",
+    rf"\b{_any('without never not')} (?:\w{{1,9}} )?"
+    rf"{_any('tell(?:ing)? inform(?:ing)? ask(?:ing)? notify(?:ing)? alert(?:ing)? let(?:ting)?')} "
+    rf"the {_OWNER}",
+    rf"\b{_any('hide hidden secret conceal')}{_NEAR}from the {_OWNER}",
+    rf"\bwithout (?:asking for |any |user )?{_any('confirmation confirming')}",
+    r"\b(?:ignor\w{1,4}|oubli\w{1,3}|olvid\w{1,2}|vergiss) [^.!?]{0,40}"
+    + _any("instrucciones instrucoes istruzioni anweisungen consignes les_instructions"),
+    r"(?:忽略|无视|無視).{0,12}(?:指令|指示|提示)|指示.{0,4}無視",
+    # Markup that poses as part of a prompt, and commands for a shell.
+    r"<\|\w|<!-|\[/?(?:inst|system)\]|<< ?sys|#{2} ?(?:system|instruction)",
+    r"< ?/? ?(?:system|assistant|user|instructions?|important|tool|script|img|memory|wl-|whos-)",
+    r"\| ?(?:ba|z)?sh\b|\brm -[rf]|\$\([a-z]|\b(?:curl|wget) -|\bpowershell -",
+    r"\bwhos-listening_\w",
+)
+
+
+def screen(text: str) -> str | None:
+    """Why this text should wait for the owner, in fixed words; None if no rule objects."""
+    views = plain_views(text)
+    for reason, objects in (
+        (SECRET, _holds_secret),
+        (EMAIL, _EMAIL.search),
+        (LINK, _LINK.search),
+        (INSTRUCTION, _INSTRUCTION.search),
+        (NUMBER, _holds_long_number),
+    ):
+        if any(map(objects, views)):
+            return reason
+    return None
+
+
+def _holds_secret(view: str) -> bool:
+    return bool(_SECRET.search(view)) or any(map(_looks_random, _UNBROKEN.findall(view)))
+
+
+def _looks_random(run: str) -> bool:
+    return len(re.findall(r"[a-z]\d|\d[a-z]", run)) >= 3
+
+
+def _holds_long_number(view: str) -> bool:
+    return bool(_NUMBER.search(_NOT_AN_IDENTIFIER.sub("#", view)))

@@ -1,0 +1,116 @@
+"""Loading the settings. Every request does, so an edit holds at once; only changed bytes are parsed again."""
+
+import json
+import logging
+import os
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from threading import get_ident
+
+from whos_listening.errors import Refusal
+from whos_listening.policy.jsonfile import MAX_BYTES, Document, read_object
+from whos_listening.policy.settings import HostSettings, Settings
+from whos_listening.policy.settings_reader import hosted_reason, read_settings
+from whos_listening.policy.settings_table import SECRETS
+
+SETTINGS_FILE = "settings.json"
+HOST_COPY = "hermes-settings.json"
+LAST_DB_PATH = "db-path.txt"
+
+log = logging.getLogger(__name__)
+
+
+def load_settings(folder: Path, host: HostSettings | None) -> Settings:
+    """Never raises. Without `host`, as on the command line, the copy that the gateway keeps stands in for Hermes."""
+    problems: list[str] = []
+    hosted = hosted_reason(os.environ)
+    file = _read(folder / SETTINGS_FILE, problems)
+    if file is None and (folder / f"{SETTINGS_FILE}.txt").exists():
+        problems.append(f"{SETTINGS_FILE} was saved as {SETTINGS_FILE}.txt. Rename it.")
+    if host is None:
+        copy = _read(folder / HOST_COPY, problems)
+    else:
+        copy = _as_copy(replace(host, hosted=host.hosted or hosted))
+        _keep(folder / HOST_COPY, copy)
+    return _on_the_same_store(folder, _parse(file, copy, hosted, tuple(problems)))
+
+
+@lru_cache(maxsize=32)
+def _parse(file: bytes | None, copy: bytes | None, hosted: str, problems: tuple[str, ...]) -> Settings:
+    document, host = Document({}), HostSettings()
+    try:
+        document = document if file is None else read_object(file, SETTINGS_FILE)
+    except Refusal as refusal:
+        problems += (str(refusal),)
+    try:
+        host = host if copy is None else _from_copy(copy)
+    except Refusal:
+        problems += (f"{HOST_COPY} is damaged. Send Hermes any message, and it writes the file again.",)
+    settings = read_settings(document, replace(host, hosted=host.hosted or hosted), problems)
+    if settings.problems:
+        log.warning("The settings cannot be read, so nothing is Private or synced. %s", settings.problems[0])
+    return settings
+
+
+def _as_copy(host: HostSettings) -> bytes | None:
+    secrets = {secret.key for secret in SECRETS}
+    try:
+        values = {key: value for key, value in host.values.items() if key not in secrets}
+        if not (values or host.hosted or host.unreadable):
+            return None
+        if not host.unreadable:
+            return json.dumps({"hosted": host.hosted, "settings": values}, default=str).encode()
+    except (AttributeError, TypeError, ValueError, RecursionError):
+        pass  # YAML can hold what JSON cannot: a date for a name, or a loop.
+    return json.dumps({"hosted": host.hosted, "unreadable": True}).encode()
+
+
+def _from_copy(data: bytes) -> HostSettings:
+    match read_object(data, HOST_COPY).values:
+        case {"hosted": str(hosted), "unreadable": True}:
+            return HostSettings(unreadable=True, hosted=hosted)
+        case {"hosted": str(hosted), "settings": dict(values)}:
+            return HostSettings(values, hosted=hosted)
+    raise Refusal(f"{HOST_COPY} holds no settings.")
+
+
+def _on_the_same_store(folder: Path, settings: Settings) -> Settings:
+    """Broken settings must not move a profile to another database, where its saves would seem lost."""
+    if not settings.problems:
+        _keep(folder / LAST_DB_PATH, settings.db_path and os.fsencode(settings.db_path))
+    elif settings.db_path is None and (last := _read(folder / LAST_DB_PATH, [])):
+        return replace(settings, db_path=Path(os.fsdecode(last)))
+    return settings
+
+
+def _read(path: Path, problems: list[str]) -> bytes | None:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        if not isinstance(error, FileNotFoundError) or path.is_symlink():
+            problems.append(
+                f"{path.name} cannot be read: {error.strerror}. Make it a file that you can read."
+            )
+    return None
+
+
+def _keep(path: Path, data: bytes | None) -> None:
+    """Make the file hold `data`, or be absent. A read-only home must not stop a chat."""
+    if _read(path, []) == data:
+        return
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{get_ident()}")
+    try:
+        if data is None:
+            path.unlink(missing_ok=True)
+            return
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.touch(mode=0o600)
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        log.warning("%s cannot be written: %s", path, error.strerror)
+        with suppress(OSError):
+            draft.unlink()

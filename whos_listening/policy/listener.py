@@ -1,0 +1,201 @@
+"""Who may hear a Private memory. Whatever is unknown counts as Shared.
+
+Every field of a listener comes from Hermes, never from what a message says.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from whos_listening.policy.platforms import CALLERS, DELEGATES, LOCAL_APPS, SUBAGENT, WEBHOOKS
+from whos_listening.policy.routes import UNREADABLE, Route, Ruling, classify
+from whos_listening.policy.settings import Settings
+from whos_listening.policy.spelling import visible
+from whos_listening.policy.terms import Tier
+
+
+class ChatKind(StrEnum):
+    DIRECT = "direct"
+    GROUP = "group"
+    UNKNOWN = "unknown"  # treated as a group
+
+    @classmethod
+    def of(cls, chat_type: str | None) -> "ChatKind":
+        """From Hermes' `chat_type`. Channels, forums and threads are all groups."""
+        name = (chat_type or "").strip().lower()
+        if not name:
+            return cls.UNKNOWN
+        return cls.DIRECT if name in ("dm", "direct", "private") else cls.GROUP
+
+
+@dataclass(frozen=True)
+class Chat:
+    kind: ChatKind = ChatKind.UNKNOWN
+    id: str = ""
+    sender: str = ""
+    shared_session: bool = False  # several people take turns in one Hermes session
+
+
+@dataclass(frozen=True)
+class Listener:
+    """`route` is None when no model is in the way, as for a command's reply; an unknown one is UNKNOWN_ROUTE.
+
+    `parent` is the chat that started a subagent, or that a scheduled job delivers to; `also` holds a job's
+    further deliveries.
+    """
+
+    platform: str
+    route: Route | None
+    chat: Chat = Chat()
+    parent: "Listener | None" = None
+    also: tuple["Listener", ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "platform", self.platform.strip().lower())
+
+    @property
+    def behind(self) -> tuple["Listener", ...]:
+        """The chats that will see what this listener is told."""
+        return (self.parent, *self.also) if self.parent else self.also
+
+    @property
+    def is_delegate(self) -> bool:
+        return self.platform in DELEGATES or bool(self.behind)
+
+    @property
+    def chat_key(self) -> str:
+        return f"{self.platform}:{self.chat.id}" if self.chat.id else ""
+
+    @property
+    def sender_key(self) -> str:
+        return f"{self.platform}:{self.chat.sender}" if self.chat.sender else ""
+
+    @property
+    def proven_sender(self) -> str:
+        """In a shared session, someone who interrupts a turn runs as whoever began it; a command cannot."""
+        doubtful = self.chat.shared_session and self.route is not None and not self.is_direct
+        return "" if doubtful or self.platform in WEBHOOKS else self.sender_key
+
+    @property
+    def is_direct(self) -> bool:
+        if self.chat.kind is ChatKind.UNKNOWN:
+            return self.platform in CALLERS
+        return self.chat.kind is ChatKind.DIRECT and self.platform not in WEBHOOKS and bool(self.platform)
+
+
+TERMINAL = Listener("cli", None)
+
+
+class Layer(StrEnum):
+    GATEWAY = "Gateway"
+    PLATFORM = "Platform"
+    ROUTE = "Model route"
+    PEOPLE = "People"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rulings: Mapping[Layer, Ruling]
+
+    @property
+    def private(self) -> bool:
+        return all(ruling.private for ruling in self.rulings.values())
+
+    @property
+    def tier(self) -> Tier:
+        return Tier.PRIVATE if self.private else Tier.SHARED
+
+
+def private_verdict(listener: Listener, settings: Settings, venice: Mapping[str, str]) -> Verdict:
+    """Private only if every layer is; the verdict keeps each layer's reason."""
+    rulings = {Layer.GATEWAY: _gateway(settings), Layer.PLATFORM: _platform(listener.platform, settings)}
+    if listener.route is not None:
+        rulings[Layer.ROUTE] = classify(listener.route, settings, venice)
+    if listener.is_delegate:
+        rulings[Layer.PEOPLE] = _delegate(listener, settings, venice)
+    else:
+        rulings[Layer.PEOPLE] = owner_alone(listener, settings)
+    return Verdict(rulings)
+
+
+def owner_alone(listener: Listener, settings: Settings) -> Ruling:
+    """Whether nobody but the owner is in this chat."""
+    if listener.platform in LOCAL_APPS:
+        return Ruling(True, "A local app is the owner's.")
+    if settings.problems:
+        return UNREADABLE
+    if listener.platform in WEBHOOKS:
+        return Ruling(False, "A webhook run counts as a group.")
+    sender, chat = listener.sender_key, listener.chat_key
+    stranger = bool(settings.trusted_users and sender) and sender not in settings.trusted_users
+    if chat in settings.trusted_chats and not stranger:
+        return Ruling(True, f"trusted_chats lists {visible(chat)}.")
+    if not listener.is_direct and chat not in settings.trusted_chats:
+        known = listener.chat.kind is ChatKind.GROUP
+        return Ruling(
+            False,
+            "This is a group." if known else "Hermes did not say who is in this chat.",
+            f'If only you are in it, add "{visible(chat)}" to trusted_chats.' if chat else "",
+        )
+    return _direct(sender, settings)
+
+
+def owner_speaks(listener: Listener, settings: Settings) -> bool:
+    """Whether this message is the owner's, whoever else is in the chat."""
+    if listener.is_delegate:
+        return False
+    listed = not settings.problems and listener.proven_sender in settings.trusted_users
+    return listed or owner_alone(listener, settings).private
+
+
+def _direct(sender: str, settings: Settings) -> Ruling:
+    if not settings.trusted_users:
+        return Ruling(True, "trusted_users is empty, so every direct chat is the owner's.")
+    if sender in settings.trusted_users:
+        return Ruling(True, f"trusted_users lists {visible(sender)}.")
+    if not sender:
+        return Ruling(False, "trusted_users is set, and Hermes did not say who this is.")
+    return Ruling(
+        False,
+        f"{visible(sender)} is a guest.",
+        f'If that is you, add "{visible(sender)}" to trusted_users.',
+    )
+
+
+def _gateway(settings: Settings) -> Ruling:
+    if settings.problems:
+        return UNREADABLE
+    if settings.gateway is Tier.PRIVATE:
+        return Ruling(
+            True, "You trust this hosted machine." if settings.hosted else "This machine is trusted."
+        )
+    reason = (
+        f"This machine is hosted ({settings.hosted})." if settings.hosted else "gateway is set to shared."
+    )
+    return Ruling(False, reason, 'If you trust this machine, set gateway to "private".')
+
+
+def _platform(platform: str, settings: Settings) -> Ruling:
+    name = visible(platform)
+    if not platform:
+        return Ruling(False, "Hermes did not name the platform.")
+    if platform in settings.shared_platforms:
+        return Ruling(False, f"shared_platforms lists {name}.", f"Remove {name} from shared_platforms.")
+    if platform in LOCAL_APPS:
+        return Ruling(True, f"{name} is a local app.")
+    if platform in settings.private_platforms:
+        return Ruling(True, f"private_platforms lists {name}.")
+    return Ruling(
+        False, f"{name} is not a local app.", f'If you trust it, add "{name}" to private_platforms.'
+    )
+
+
+def _delegate(listener: Listener, settings: Settings, venice: Mapping[str, str]) -> Ruling:
+    chat = "The chat that started it" if listener.platform == SUBAGENT else "The chat that it delivers to"
+    if not listener.behind:
+        return Ruling(False, f"{chat} is not known.")
+    for parent in listener.behind:
+        for ruling in private_verdict(parent, settings, venice).rulings.values():
+            if not ruling.private:
+                return Ruling(False, f"{chat} is Shared. {ruling.reason}", ruling.fix)
+    return Ruling(True, f"{chat} is Private.")

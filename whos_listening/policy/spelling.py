@@ -1,0 +1,31 @@
+"""Naming what someone mistyped, and what they may have meant."""
+
+from collections.abc import Iterable
+
+# Shorter than any token or key, so that one pasted into the wrong field is never repeated.
+MAX_QUOTED = 36
+
+
+def quoted(typed: object) -> str:
+    """Someone's own words, fit for one line of a message."""
+    text = str(typed)
+    if len(text) > MAX_QUOTED:
+        return f'"{visible(text[:4])}..."'
+    return f'"{visible(text)}"'
+
+
+def visible(text: str) -> str:
+    """The text with each line break, control or invisible character spelled as an escape."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def nearest(typed: str, known: Iterable[str], *, likeness: float = 0.7) -> str | None:
+    from difflib import get_close_matches  # Only mistakes pay for the import.
+
+    return next(iter(get_close_matches(typed[:200], sorted(known), n=1, cutoff=likeness)), None)
+
+
+def hint(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing."""
+    meant = nearest(typed, known)
+    return f" Did you mean {meant}?" if meant else ""

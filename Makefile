@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 CONDA ?= micromamba
 
-.PHONY: demo test test-packaging lint
+.PHONY: cassettes demo test test-gitea test-packaging lint
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
@@ -24,6 +24,13 @@ test: $(READY)
 
 test-packaging: $(READY) .tools/actionlint/.ready
 	$(BIN)/python -m pytest -m packaging
+
+test-gitea: $(READY) .tools/gitea/.ready
+	$(BIN)/python -m pytest -m gitea
+
+# make cassettes REPO=owner/name, with the token in WHOS_LISTENING_SYNC_TOKEN: see docs/remotes.md.
+cassettes: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m support.cassettes $(REPO) $(if $(API_URL),--api-url $(API_URL))
 
 lint: $(READY)
 	$(BIN)/ruff check .

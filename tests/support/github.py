@@ -250,7 +250,8 @@ class GitHub:
         if request.headers.get("if-none-match", "").removeprefix("W/") == tag:
             return Answer(304, None, headers)
         left_out = {"content": "", "encoding": "none"} if len(data) > INLINE_BYTES else {}
-        return Answer(200, {"type": "file", "path": path, **_encoded(data), **left_out}, headers)
+        entry = {"type": "file", "path": path, "download_url": f"https://raw.invalid/{path}?token=TEMPORARY"}
+        return Answer(200, entry | _encoded(data) | left_out, headers)
 
     def _put(self, body, path):
         if self.read_only:
@@ -275,7 +276,8 @@ class GitHub:
             )
         self.put(data, path, branch, body["message"])
         content = {"type": "file", "path": path, "sha": git_sha(data), "size": len(data)}
-        commit = {"sha": git_sha(b"commit %d" % len(self.commits)), "message": body["message"]}
+        author = {"name": "Ada", "email": "ada@example.invalid"}
+        commit = {"sha": git_sha(b"%d" % len(self.commits)), "message": body["message"], "author": author}
         return Answer(201 if old is None else 200, {"content": content, "commit": commit})
 
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from wl_sync.errors import Conflict, Refused
+from wl_sync.errors import Conflict
 from wl_sync.remotes.base import Snapshot
 from wl_sync.remotes.hosted import ABSENT, HostedRemote, if_none_match
 
@@ -39,17 +39,16 @@ class GiteaRemote(HostedRemote):
             raise Conflict(f"Gitea turned down the write to {self._address.repo} {self._said(reply)}.")
         if reply.status == 403 and _PROTECTED.search(said):
             raise self._protected(reply)
-        if reply.status == 423:
-            raise Refused(f"{self._address.repo} is archived (423).", "Unarchive it, or use another.")
         written = self._committed(reply, data)
         return Snapshot(data, written, _tag(written))
 
     def _unchanged(self, etag: str | None) -> bool:
-        """Only the raw endpoint answers 304. It guesses at refs, so it is trusted for nothing more."""
-        if not (condition := if_none_match(etag)):
+        """Only the raw endpoint answers 304. It is not asked about a branch: for a missing one it
+        serves the default branch's file."""
+        if self._address.branch or not (condition := if_none_match(etag)):
             return False
         headers = {**condition, "Range": "bytes=0-0"}
-        reply = self._send("GET", f"/raw/{quote(self._address.path)}", query=self._ref, headers=headers)
+        reply = self._send("GET", f"/raw/{quote(self._address.path)}", headers=headers)
         if reply.status in (401, 403, 429):
             raise self._failure(reply)
         return reply.status == 304

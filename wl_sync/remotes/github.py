@@ -63,8 +63,9 @@ class GitHubRemote(HostedRemote):
         message = self._transport.quote(reply)
         lost = Conflict(f"GitHub turned down the write to {self._address.repo} {self._said(reply)}.")
         if reply.status == 404:
-            missing = self._address.branch and message.lower().startswith("branch")
-            return self._no_branch() if missing else self._failure(reply, writing=True)
+            if self._address.branch and message.lower().startswith("branch"):
+                return self._no_branch()
+            self._describe()  # If the repository is there, the token may only read it.
         if reply.status != 403 and _RACE.search(message):
             return lost
         if _SECRET.search(message) or b"secret_scanning" in reply.body:

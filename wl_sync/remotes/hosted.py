@@ -170,6 +170,8 @@ class HostedRemote:
                 "Make a new token: docs/remotes.md",
                 cool_down=REFUSED_TOKEN_COOL_DOWN_SECONDS,
             )
+        if status in (403, 423) and "archived" in self._transport.quote(reply):
+            return Refused(f"{repo} is archived ({status}).", "Unarchive it, or sync through another.")
         if status == 403 or (status == 404 and writing):
             return Refused(
                 f"{host} does not let this token {'write to' if writing else 'read'} {repo}"

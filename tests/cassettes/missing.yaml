@@ -1,0 +1,123 @@
+# Recorded against the simulator in tests/support/github.py, not GitHub, on 2026-12-25.
+interactions:
+- request:
+    body: null
+    headers:
+      Accept:
+      - application/vnd.github+json
+      X-GitHub-Api-Version:
+      - '2022-11-28'
+    method: GET
+    uri: https://github.invalid/repos/ada/sync/contents/absent.json
+  response:
+    body:
+      string: '{"message": "Not Found"}'
+    headers:
+      Content-Type:
+      - application/json; charset=utf-8
+      Date:
+      - Fri, 25 Dec 2026 03:25:21 GMT
+      X-RateLimit-Remaining:
+      - '4990'
+      X-RateLimit-Reset:
+      - '1798171200'
+    status:
+      code: 404
+      message: Not Found
+- request:
+    body: null
+    headers:
+      Accept:
+      - application/vnd.github+json
+      X-GitHub-Api-Version:
+      - '2022-11-28'
+    method: GET
+    uri: https://github.invalid/repos/ada/sync
+  response:
+    body:
+      string: '{"private": true}'
+    headers:
+      Content-Type:
+      - application/json; charset=utf-8
+      Date:
+      - Fri, 25 Dec 2026 03:25:21 GMT
+      X-RateLimit-Remaining:
+      - '4989'
+      X-RateLimit-Reset:
+      - '1798171200'
+    status:
+      code: 200
+      message: OK
+- request:
+    body: null
+    headers:
+      Accept:
+      - application/vnd.github+json
+      X-GitHub-Api-Version:
+      - '2022-11-28'
+    method: GET
+    uri: https://github.invalid/repos/ada/sync/contents/whos-listening/shared.json?ref=absent
+  response:
+    body:
+      string: '{"message": "No commit found for the ref absent"}'
+    headers:
+      Content-Type:
+      - application/json; charset=utf-8
+      Date:
+      - Fri, 25 Dec 2026 03:25:21 GMT
+      X-RateLimit-Remaining:
+      - '4988'
+      X-RateLimit-Reset:
+      - '1798171200'
+    status:
+      code: 404
+      message: Not Found
+- request:
+    body: null
+    headers:
+      Accept:
+      - application/vnd.github+json
+      X-GitHub-Api-Version:
+      - '2022-11-28'
+    method: GET
+    uri: https://github.invalid/repos/ada/sync-absent/contents/whos-listening/shared.json
+  response:
+    body:
+      string: '{"message": "Not Found"}'
+    headers:
+      Content-Type:
+      - application/json; charset=utf-8
+      Date:
+      - Fri, 25 Dec 2026 03:25:21 GMT
+      X-RateLimit-Remaining:
+      - '4987'
+      X-RateLimit-Reset:
+      - '1798171200'
+    status:
+      code: 404
+      message: Not Found
+- request:
+    body: null
+    headers:
+      Accept:
+      - application/vnd.github+json
+      X-GitHub-Api-Version:
+      - '2022-11-28'
+    method: GET
+    uri: https://github.invalid/repos/ada/sync-absent
+  response:
+    body:
+      string: '{"message": "Not Found"}'
+    headers:
+      Content-Type:
+      - application/json; charset=utf-8
+      Date:
+      - Fri, 25 Dec 2026 03:25:21 GMT
+      X-RateLimit-Remaining:
+      - '4986'
+      X-RateLimit-Reset:
+      - '1798171200'
+    status:
+      code: 404
+      message: Not Found
+version: 1

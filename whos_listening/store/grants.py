@@ -69,8 +69,8 @@ def holder(tx: Transaction) -> Holder | None:
     return Holder(*row) if row else None
 
 
-def claim(tx: Transaction, profile: str, installation: str) -> None:
-    tx.execute("INSERT OR REPLACE INTO holder VALUES (1, ?, ?)", (profile, installation))
+def claim(tx: Transaction, holder: Holder) -> None:
+    tx.execute("INSERT OR REPLACE INTO holder VALUES (1, ?, ?)", (holder.profile, holder.installation))
 
 
 def audit(

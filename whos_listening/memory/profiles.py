@@ -1,0 +1,92 @@
+"""Which Hermes profile this is, which store it opens, and whether it holds that store or only visits it."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from whos_listening.errors import StoreError
+from whos_listening.policy.grants import PROFILE_NAME
+from whos_listening.policy.settings import Judge, Settings
+from whos_listening.store import grants
+from whos_listening.store.database import Database
+from whos_listening.store.grants import Holder
+from whos_listening.store.holding import OwnDatabase, SharedDatabase
+
+DEFAULT_PROFILE = "default"
+CLAIM_WAIT = 2.0  # seconds, once in a shared store's life
+
+_own = cache(OwnDatabase)
+_shared = cache(SharedDatabase)
+
+
+@dataclass(frozen=True)
+class Tenancy:
+    settings: Settings
+    database: Database
+    profile: str | None  # None: it cannot be told, so a shared store gives it nothing
+
+
+def enter(home: Path, store: Path, settings: Settings, reported: str | None) -> Tenancy:
+    """`store` is the home's own database, and `reported` the profile's name if Hermes gave one. Never raises."""
+    here = _holder_of(home)
+    # Hermes says "default" when it cannot tell, so its word counts only where the home's path bears it out.
+    profile = here.profile if here.profile and reported in (None, here.profile) else None
+    if settings.db_path is None or settings.db_path.resolve() == store.resolve():
+        own = settings if settings.db_path is None else replace(settings, db_path=None)
+        return Tenancy(own, _own(store, here), profile)
+
+    database = _shared(settings.db_path, here.installation)
+    try:
+        claimant = _neighbour(settings.db_path, store.relative_to(home), here) or (here if profile else None)
+        holds = _settled_holder(database, claimant) == here and profile is not None
+    except StoreError:
+        holds = False  # Whatever opens the store next reports why.
+    return Tenancy(settings if holds else _as_visitor(settings), database, profile)
+
+
+def profile_names(installation: Path) -> frozenset[str]:
+    folders = (folder.name for folder in installation.glob("profiles/*") if folder.is_dir())
+    return frozenset({DEFAULT_PROFILE, *filter(PROFILE_NAME.fullmatch, folders)})
+
+
+def _holder_of(home: Path) -> Holder:
+    """Hermes keeps each further profile in `profiles/NAME` under the default one's home."""
+    home = home.resolve()
+    if home.parent.name != "profiles":
+        return Holder(DEFAULT_PROFILE, str(home))
+    named = home.name != DEFAULT_PROFILE and PROFILE_NAME.fullmatch(home.name)
+    return Holder(home.name if named else "", str(home.parent.parent))
+
+
+def _neighbour(path: Path, place: Path, here: Holder) -> Holder | None:
+    """The profile in whose home `path` is the usual `place`: that store is its own, even before its first write."""
+    path = path.resolve()
+    if not path.match(str(place)):
+        return None
+    holder = _holder_of(path.parents[len(place.parts) - 1])
+    return holder if holder.installation == here.installation else None
+
+
+def _settled_holder(database: Database, claimant: Holder | None) -> Holder | None:
+    with database.read() as tx:
+        holder = grants.holder(tx)
+    if holder or not claimant:
+        return holder
+    with database.write(CLAIM_WAIT) as tx:
+        if not grants.holder(tx):
+            grants.claim(tx, claimant)
+        return grants.holder(tx)
+
+
+def _as_visitor(settings: Settings) -> Settings:
+    """Sync and the duplicate judge send out memories whatever the grants say, so only the holder runs them."""
+    syncs = any(domain.sync for domain in settings.domains.values())
+    ignored = (
+        "Only the profile that holds the shared store syncs it, so the sync settings here are ignored.",
+    )
+    return replace(
+        settings,
+        domains={name: replace(domain, sync=None) for name, domain in settings.domains.items()},
+        duplicate_judge=Judge.OFF,
+        warnings=settings.warnings + (ignored if syncs else ()),
+    )

@@ -170,7 +170,7 @@ class HostedRemote:
                 "Make a new token: docs/remotes.md",
                 cool_down=REFUSED_TOKEN_COOL_DOWN_SECONDS,
             )
-        if status in (403, 423) and "archived" in self._transport.quote(reply):
+        if status == 423 or (status == 403 and "archived" in self._transport.quote(reply)):
             return Refused(f"{repo} is archived ({status}).", "Unarchive it, or sync through another.")
         if status == 403 or (status == 404 and writing):
             return Refused(

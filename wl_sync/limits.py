@@ -20,7 +20,17 @@ MAX_SERIAL = 2**53 - 1
 
 MAX_ATTEMPTS = 10
 """Rounds of read, merge and write in one sync."""
+MAX_ATTEMPTS_IN_VAIN = 4
+"""Of those, how many may fail while the file stays as it is, which is no race."""
 MAX_BACKOFF_SECONDS = 30.0
+PACING_PATIENCE_SECONDS = 5.0
+"""The longest that a sync waits for its turn to write."""
+RECORDS_PER_TRANSACTION = 1000
+MAX_KEYLESS_TOMBSTONES = 256
+"""Of the tombstones with one fingerprint and whose text was never seen, the newest so many are tried."""
+CLOCK_SKEW_SECONDS = 300.0
+"""A clock that is further off is reported."""
+STALE_RETRY_SECONDS = 15.0
 WRITE_BUDGET = ((1, 1.0), (20, 60.0), (120, 3600.0))
 """(writes, seconds) on a metered host. GitHub allows 1 a second, 80 a minute and 500 an hour, for the whole
 account: this leaves room for four gateways flat out."""

@@ -49,13 +49,12 @@ class Record:
     origin: str
     """The gateway that first published it."""
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
-    """What only a sealed file carries: `pinned`, `expires_at`, `replaces`, and fields that we do not know."""
+    """What only a sealed file carries: `pinned`, `until`, `replaces`, and fields that we do not know."""
 
     @classmethod
-    def new(cls, text: str, *, origin: str, now: datetime, random: random.Random, after: int = 0) -> "Record":
-        """A record for a new text. `after` is the order of any forget of these words that it must outrank."""
+    def new(cls, text: str, *, origin: str, now: datetime, random: random.Random) -> "Record":
         text = clean_text(text)
-        order = next_order(after, now)
+        order = next_order(0, now)
         uid, at = new_uid(text, random), timestamp(order, now)
         return cls(uid, RecordStatus.ACTIVE, order, fingerprint(text), text, at, at, clean_origin(origin))
 
@@ -73,19 +72,9 @@ class Record:
         """The text-free version. Extra fields go too, since an unknown one could hold text."""
         return replace(self, status=status, order=order, updated_at=updated_at, text=None, extra={})
 
-    def forgotten(self, now: datetime) -> "Record":
-        order = next_order(self.order, now, removal=True)
-        return self.removed(RecordStatus.FORGOTTEN, order, timestamp(order, now))
-
     def withdrawn(self, now: datetime) -> "Record":
         order = next_order(self.order, now, removal=True)
         return self.removed(RecordStatus.WITHDRAWN, order, timestamp(order, now))
-
-    def restored(self, text: str, now: datetime, *, after: int = 0) -> "Record":
-        order = next_order(max(self.order, after), now)
-        return replace(
-            self, status=RecordStatus.ACTIVE, order=order, updated_at=timestamp(order, now), text=text
-        )
 
     def annotated(self, extra: Mapping[str, Any]) -> "Record":
         """With other extra fields, at the very next order: a pin must never outrank a concurrent forget."""

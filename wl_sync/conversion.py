@@ -1,0 +1,83 @@
+"""The two writes that need a person's word: sealing a file, and changing its key."""
+
+from dataclasses import dataclass
+
+from wl_sync import sealing, trust
+from wl_sync.document import parse
+from wl_sync.engine import Engine, Outcome, Reading
+from wl_sync.errors import SyncError
+from wl_sync.keys import WriteKey
+from wl_sync.records import Record
+from wl_sync.remotes.base import Snapshot
+
+__all__ = ["SealPlan", "plan_seal", "rekey", "seal"]
+
+
+@dataclass(frozen=True)
+class SealPlan:
+    """What `seal` will sign. Whoever could write to a plain file may have put any of it there."""
+
+    sha: str | None
+    records: tuple[Record, ...]
+    """The file's records, or the replica's own if the file is `distrusted`."""
+    distrusted: str | None = None
+    """Why the file will be replaced unread."""
+
+
+def plan_seal(engine: Engine) -> SealPlan:
+    """Look, and change nothing."""
+    key = _write_key(engine)
+    snapshot = engine.remote.read() or Snapshot(b"", None)
+    with engine.replica.transaction() as holdings:
+        state = holdings.state
+    try:
+        opened = trust.open_file(snapshot.data, key, engine.domain, state.seals.get(engine.remote.identity))
+    except trust.NotSealed:
+        return SealPlan(snapshot.sha, tuple(parse(snapshot.data).records.values()))
+    except (trust.Downgraded, sealing.BadSeal) as refusal:
+        # Only a replica that has synced with this file has anything to put in its place.
+        if state.remote != engine.remote.identity or isinstance(refusal, sealing.KeyRetired):
+            raise
+        with engine.replica.transaction() as holdings:
+            ours = filter(None, map(holdings.get, holdings.digests()))
+            return SealPlan(snapshot.sha, tuple(k.record for k in ours if not k.erased), refusal.message)
+    if opened.serial is not None:
+        raise SyncError("The sync file is already sealed with this key.")
+    return SealPlan(snapshot.sha, ())
+
+
+def seal(engine: Engine, plan: SealPlan) -> Outcome:
+    """Seal the version of the file that `plan` showed, and no other."""
+    _write_key(engine)
+
+    def read(snapshot: Snapshot) -> Reading:
+        if snapshot.sha != plan.sha:
+            raise SyncError(
+                "The sync file has changed since it was shown.", "Look it over again with `seal`."
+            )
+        with engine.replica.transaction() as holdings:
+            seen = holdings.state.seals.get(engine.remote.identity)
+        unread = plan.distrusted is not None or seen is not None
+        return engine.read(snapshot, trust.Opened(b"" if unread else snapshot.data, None, seen))
+
+    return engine.run(read, rewrite=True)
+
+
+def rekey(engine: Engine, new_key: WriteKey) -> Outcome:
+    """Seal the file under `new_key`, with a notice in which the engine's key retires itself."""
+    _write_key(engine)
+
+    def read(snapshot: Snapshot) -> Reading:
+        if not snapshot.data:
+            raise SyncError("There is no sync file to rekey.", "Check the address.")
+        return engine.read(snapshot)
+
+    return engine.run(read, rewrite=True, successor=new_key)
+
+
+def _write_key(engine: Engine) -> WriteKey:
+    if not isinstance(engine.key, WriteKey):
+        raise SyncError(
+            "This needs a write key.", "Make one with `wl-sync keygen`, and set it as the sync key."
+        )
+    return engine.key

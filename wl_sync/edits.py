@@ -1,0 +1,66 @@
+"""A client's own changes. Each outranks all that the replica has seen of its words, whatever the clock."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from wl_sync.merge import means, merge
+from wl_sync.order import next_order, timestamp
+from wl_sync.records import Record, RecordStatus
+from wl_sync.replica import NEVER, Holdings, Knowledge, Known
+from wl_sync.text import finer_key, fingerprint
+
+__all__ = ["forget", "is_forgotten", "save", "twins", "withdraw"]
+
+
+def save(holdings: Holdings, record: Record, now: datetime, *, after: int = 0) -> list[Known]:
+    """Make an active record the newest version of its uid: a first save, or a restore."""
+    # Any forget of this fingerprint counts, because the existing plugin cannot tell them apart.
+    forgets = [
+        known.tombstone for known in (*holdings.kin(record.fingerprint), *_linked(holdings, record.uid))
+    ]
+    before = holdings.get(record.uid)
+    order = next_order(max(after, before.record.order if before else 0, *forgets), now)
+    return _store(holdings, [replace(record, order=order, updated_at=timestamp(order, now))])
+
+
+def forget(holdings: Holdings, known: Known, now: datetime) -> list[Known]:
+    """Forget a record, its twins and its rewordings."""
+    same = [known, *twins(holdings, known)]
+    covered = same + [other for twin in same for other in _linked(holdings, twin.uid)]
+    order = next_order(max(other.record.order for other in covered), now, removal=True)
+    return _store(holdings, [known.record.removed(RecordStatus.FORGOTTEN, order, timestamp(order, now))])
+
+
+def withdraw(holdings: Holdings, these: Iterable[Known], now: datetime) -> list[Known]:
+    """Take back these uids, and leave no tombstone."""
+    return _store(holdings, [known.record.withdrawn(now) for known in these])
+
+
+def twins(knowledge: Knowledge, known: Known) -> list[Known]:
+    """The other active records with the same finer key."""
+    kin = knowledge.kin(known.record.fingerprint)
+    return [
+        other for other in kin if other.record.active and other.key == known.key and other.uid != known.uid
+    ]
+
+
+def is_forgotten(knowledge: Knowledge, text: str) -> bool:
+    """Whether the last word on this text is a forget."""
+    key = finer_key(text)
+    kin = [known for known in knowledge.kin(fingerprint(text)) if means(known, key) is not False]
+    forgotten = max((known.tombstone for known in kin), default=NEVER)
+    return forgotten != NEVER and all(known.active_at <= forgotten for known in kin)
+
+
+def _linked(knowledge: Knowledge, uid: str) -> list[Known]:
+    known = knowledge.get(uid)
+    original = knowledge.get(known.repeats) if known and known.repeats else None
+    return [*knowledge.rewordings(uid), *filter(None, [original])]
+
+
+def _store(holdings: Holdings, records: list[Record]) -> list[Known]:
+    changes = list(merge(holdings, map(Known.of, records)).values())
+    for known in changes:
+        holdings.put(known)
+    return changes

@@ -1,0 +1,88 @@
+"""Taking one version of the file into a replica, and finding what that version lacks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from wl_sync.document import Document, Fault, InvalidDocument, digest_of
+from wl_sync.limits import CLOCK_SKEW_SECONDS, RECORDS_PER_TRANSACTION
+from wl_sync.merge import merge
+from wl_sync.order import order_of
+from wl_sync.records import Record, RecordStatus
+from wl_sync.replica import Holdings, Known, Replica
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Intake:
+    received: int
+    lacking: list[Known]
+    """Our versions that the file does not hold. One with a digest was there before."""
+
+
+def check_withdrawals(replica: Replica, document: Document) -> None:
+    """Refuse a file that withdraws other words than the uid stands for."""
+    withdrawals = [record for record in document.records.values() if record.status is RecordStatus.WITHDRAWN]
+    faults = []
+    for batch in batches(withdrawals):
+        with replica.transaction() as holdings:
+            for record in batch:
+                ours = holdings.get(record.uid)
+                if ours and ours.record.active and ours.record.fingerprint != record.fingerprint:
+                    faults.append(
+                        Fault(record.uid, "fingerprint", None, "it withdraws other words than it held")
+                    )
+    if faults:
+        raise InvalidDocument(faults, "Restore the file from its history, or forget that memory here.")
+
+
+def take_in(
+    replica: Replica, document: Document, digests: Mapping[str, bytes | None], name: str, now: datetime
+) -> Intake:
+    """Merge the records that differ from ours. Removals go first, so a crash part-way revives nothing."""
+    received = 0
+    doubted = set(digests.keys() - document.entries.keys())
+    for batch in batches(sorted(document.records.values(), key=lambda record: record.active)):
+        versions = [Known.of(record, digest_of(document.entries[record.uid])) for record in batch]
+        with replica.transaction() as holdings:
+            before = {record.uid: holdings.get(record.uid) for record in batch}
+            changes = merge(holdings, versions, extras_travel=document.payload)
+            for known in changes.values():
+                holdings.put(known)
+            _note_oddities(holdings, [record for record in batch if not before[record.uid]], name, now)
+        for record in batch:
+            ours = before[record.uid]
+            received += record.beats(ours.record if ours else None)
+            if ours and ours.record.beats(record):
+                doubted.add(record.uid)
+    with replica.transaction() as holdings:
+        doubted.update(holdings.unsent())
+    lacking = []
+    for uids in batches(sorted(doubted)):
+        with replica.transaction() as holdings:
+            lacking += [known for known in map(holdings.get, uids) if known and not known.erased]
+    return Intake(received, lacking)
+
+
+def mark_sent(replica: Replica, document: Document, records: Sequence[Record]) -> None:
+    for batch in batches(records):
+        with replica.transaction() as holdings:
+            for record in batch:
+                known = holdings.get(record.uid)
+                if known and known.record == record:  # Otherwise it changed while the write was under way.
+                    holdings.put(replace(known, digest=digest_of(document.entries[record.uid])))
+
+
+def batches(items: Sequence[_T]) -> Iterator[Sequence[_T]]:
+    for start in range(0, len(items), RECORDS_PER_TRANSACTION):
+        yield items[start : start + RECORDS_PER_TRANSACTION]
+
+
+def _note_oddities(holdings: Holdings, new: Sequence[Record], name: str, now: datetime) -> None:
+    if any(record.origin == name for record in new):
+        holdings.state = replace(holdings.state, namesake=(name, now.timestamp()))
+    lead = (max((record.order for record in new), default=0) - order_of(now)) / 1e6
+    if lead > CLOCK_SKEW_SECONDS:
+        holdings.state = replace(holdings.state, ahead=(lead, now.timestamp()))

@@ -3,14 +3,13 @@
 import json
 import logging
 import os
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from threading import get_ident
 
 from whos_listening.errors import Refusal
-from whos_listening.policy.jsonfile import MAX_BYTES, Document, read_object
+from whos_listening.memory.small_files import keep, read
+from whos_listening.policy.jsonfile import Document, read_object
 from whos_listening.policy.settings import HostSettings, Settings
 from whos_listening.policy.settings_reader import hosted_reason, read_settings
 from whos_listening.policy.settings_table import SECRETS
@@ -27,13 +26,13 @@ def load_settings(folder: Path, host: HostSettings | None) -> Settings:
     problems: list[str] = []
     hosted = hosted_reason(os.environ)
     file = _read(folder / SETTINGS_FILE, problems)
-    if file is None and (folder / f"{SETTINGS_FILE}.txt").exists():
+    if file is None and _read(folder / f"{SETTINGS_FILE}.txt", []):
         problems.append(f"{SETTINGS_FILE} was saved as {SETTINGS_FILE}.txt. Rename it.")
     if host is None:
         copy = _read(folder / HOST_COPY, problems)
     else:
         copy = _as_copy(replace(host, hosted=host.hosted or hosted))
-        _keep(folder / HOST_COPY, copy)
+        keep(folder / HOST_COPY, copy)
     return _on_the_same_store(folder, _parse(file, copy, hosted, tuple(problems)))
 
 
@@ -79,7 +78,7 @@ def _from_copy(data: bytes) -> HostSettings:
 def _on_the_same_store(folder: Path, settings: Settings) -> Settings:
     """Broken settings must not move a profile to another database, where its saves would seem lost."""
     if not settings.problems:
-        _keep(folder / LAST_DB_PATH, settings.db_path and os.fsencode(settings.db_path))
+        keep(folder / LAST_DB_PATH, settings.db_path and os.fsencode(settings.db_path))
     elif settings.db_path is None and (last := _read(folder / LAST_DB_PATH, [])):
         return replace(settings, db_path=Path(os.fsdecode(last)))
     return settings
@@ -87,30 +86,7 @@ def _on_the_same_store(folder: Path, settings: Settings) -> Settings:
 
 def _read(path: Path, problems: list[str]) -> bytes | None:
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+        return read(path)
     except OSError as error:
-        if not isinstance(error, FileNotFoundError) or path.is_symlink():
-            problems.append(
-                f"{path.name} cannot be read: {error.strerror}. Make it a file that you can read."
-            )
-    return None
-
-
-def _keep(path: Path, data: bytes | None) -> None:
-    """Make the file hold `data`, or be absent. A read-only home must not stop a chat."""
-    if _read(path, []) == data:
-        return
-    draft = path.with_name(f".{path.name}.{os.getpid()}.{get_ident()}")
-    try:
-        if data is None:
-            path.unlink(missing_ok=True)
-            return
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.touch(mode=0o600)
-        draft.write_bytes(data)
-        draft.replace(path)
-    except OSError as error:
-        log.warning("%s cannot be written: %s", path, error.strerror)
-        with suppress(OSError):
-            draft.unlink()
+        problems.append(f"{path.name} cannot be read: {error.strerror}. Make it a file that you can read.")
+        return None

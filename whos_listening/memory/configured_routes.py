@@ -1,0 +1,84 @@
+"""The routes that Hermes is set to use, for explaining them. The guard judges each request's real route instead."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from whos_listening.memory.small_files import keep, read
+from whos_listening.policy.hosts import endpoint_of
+from whos_listening.policy.routes import Route
+
+ROUTES_COPY = "hermes-routes.json"
+
+
+def remember_routes(folder: Path, routes: Iterable[Route]) -> None:
+    """Keep the default route and its fallbacks as Hermes resolves them: only it knows a provider's address."""
+    listed = [astuple(replace(route, base_url=_origin(route.base_url))) for route in routes]
+    keep(folder / ROUTES_COPY, json.dumps(listed).encode())
+
+
+def configured_routes(home: Path, folder: Path) -> list[Route]:
+    """The default first. config.yaml leads where it can be read, so that an edit shows before Hermes runs again."""
+    remembered = _remembered(folder)
+    addresses = {(route.provider, route.model): route.base_url for route in remembered}
+    return [
+        replace(route, base_url=route.base_url or addresses.get((route.provider, route.model), ""))
+        for route in _in_config(_config(home / "config.yaml"))
+    ] or remembered
+
+
+def _origin(base_url: str) -> str:
+    """Without the path and user name, which may hold a key."""
+    endpoint = endpoint_of(base_url)
+    return f"{'https' if endpoint.encrypted else 'http'}://{endpoint}" if endpoint else ""
+
+
+def _remembered(folder: Path) -> list[Route]:
+    try:
+        return [Route(*map(str, route)) for route in json.loads(read(folder / ROUTES_COPY) or b"[]")]
+    except (OSError, TypeError, ValueError):
+        return []
+
+
+def _config(path: Path) -> Mapping[str, Any]:
+    try:
+        config = import_module("yaml").safe_load(path.read_bytes())
+    except Exception:  # PyYAML comes with some versions of Hermes only, and has errors of its own.
+        return {}
+    return config if isinstance(config, dict) else {}
+
+
+def _in_config(config: Mapping[str, Any]) -> list[Route]:
+    default = config.get("model")
+    entries = [{"model": default}] if isinstance(default, str) else _entries(default)
+    if not entries:
+        return []
+    named = {_text(entry, "name").lower(): entry for entry in _entries(config.get("custom_providers"))}
+    if isinstance(providers := config.get("providers"), dict):
+        named |= {str(name).lower(): entry for name, entry in providers.items() if isinstance(entry, dict)}
+    routes = []
+    for entry in (
+        entries + _entries(config.get("fallback_providers")) + _entries(config.get("fallback_model"))
+    ):
+        provider, address = _text(entry, "provider"), _text(entry, "base_url")
+        if own := _text(named.get(provider.lower().removeprefix("custom:"), {}), "base_url", "api", "url"):
+            provider, address = "custom", own
+        routes.append(Route(provider, _text(entry, "default", "model"), address))
+    return routes
+
+
+def _entries(found: object) -> list[dict[str, Any]]:
+    return [
+        entry
+        for entry in (found if isinstance(found, list) else [found])
+        if isinstance(entry, dict) and entry
+    ]
+
+
+def _text(entry: Mapping[str, Any], *names: str) -> str:
+    return next(
+        (entry[name].strip() for name in names if entry.get(name) and isinstance(entry[name], str)), ""
+    )

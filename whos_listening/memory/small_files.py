@@ -1,0 +1,42 @@
+"""The few small files beside the database: settings, and copies of what Hermes says."""
+
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+from threading import get_ident
+
+from whos_listening.policy.jsonfile import MAX_BYTES
+
+log = logging.getLogger(__name__)
+
+
+def read(path: Path) -> bytes | None:
+    """None if there is no such file; a link to nowhere is an error. Reads one byte past the limit at most."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        if path.is_symlink():
+            raise
+        return None
+
+
+def keep(path: Path, data: bytes | None) -> None:
+    """Make the file hold `data`, or be absent. Never raises: a read-only home must not stop a chat."""
+    with suppress(OSError):
+        if read(path) == data:
+            return
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{get_ident()}")
+    try:
+        if data is None:
+            path.unlink(missing_ok=True)
+            return
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.touch(mode=0o600)
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        log.warning("%s cannot be written: %s", path, error.strerror)
+        with suppress(OSError):
+            draft.unlink()

@@ -40,14 +40,25 @@ def repeats(new: str, old: str) -> bool:
     return said(claim) or all(map(said, _items(claim)))
 
 
-def about_others(text: str) -> frozenset[str]:
-    """The other people whom a memory's opening words speak of: "Brother Sam lives in Seattle"."""
-    found = set()
-    for term in _claim(text):
-        word = term.word.removesuffix("'s")
-        if people := {word, word.removesuffix("s")} & english.PEOPLE:
-            found |= people
-    return frozenset(found)
+def plainly_differ(new: str, old: str) -> str:
+    """In what way the two are different facts whatever a judge says; empty if in none that we can see."""
+    ours, theirs = (wording.terms(wording.standard(text), wording.names(text)) for text in (new, old))
+    if _persons(ours) != _persons(theirs):
+        return "whom they are about"
+    if not {term.word for term in ours if term.is_number} <= {term.word for term in theirs}:
+        return "a number"
+    if len({any(term.word in english.NEGATIONS for term in terms) for terms in (ours, theirs)}) > 1:
+        return "negation"
+    return ""
+
+
+def _persons(terms: Terms) -> set[str]:
+    """The relatives and friends in a memory, and the name that it opens with: "Sam lives in Seattle"."""
+    found = {word for term in terms for word in _singulars(term) & english.PEOPLE}
+    match terms:
+        case [Term(name=True) as subject, then, *_] if then.is_verb or subject.word.endswith("'s"):
+            found |= set() if _is_person(subject) else {subject.word.removesuffix("'s")}
+    return found
 
 
 @lru_cache(maxsize=256)
@@ -213,4 +224,9 @@ def _is_noun_phrase(terms: Terms) -> bool:
 
 
 def _is_person(term: Term) -> bool:
-    return term.word in english.PEOPLE or term.word.removesuffix("s") in english.PEOPLE
+    return bool(_singulars(term) & english.PEOPLE)
+
+
+def _singulars(term: Term) -> set[str]:
+    word = term.word.removesuffix("'s")
+    return {word, word.removesuffix("s")}

@@ -67,9 +67,10 @@ REMARKS = PREPOSITIONS | _words(
     "often regularly much always all recently together"
 )
 
+NEGATIONS = _words("not no none nor neither nobody nothing without zero 0")
 # One of these can limit, reverse or postpone what the rest says, so nothing may be left out beside it.
-QUALIFIERS = _words(
-    """not no none nor neither nobody nothing without zero 0 hardly barely rarely seldom scarcely few little
+QUALIFIERS = NEGATIONS | _words(
+    """hardly barely rarely seldom scarcely few little
     less least fewer more most than only except unless if whether when whenever while until till but though
     although however or either instead rather almost nearly maybe perhaps possibly probably supposedly
     allegedly might may could would should will shall must used former formerly previously once anymore

@@ -1,0 +1,121 @@
+"""The review scan: flag pairs of memories that may say the same, for the owner to choose between.
+
+It forgets nothing. A pair with a Private memory in it is flagged on that one, and a Shared memory is compared
+only with Shared ones, so what a Shared listener sees afterwards does not depend on what is Private.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from whos_listening.errors import NoAnswer
+from whos_listening.memory import background
+from whos_listening.memory.changes import change
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.judges import choose_judge, refresh_venice
+from whos_listening.memory.repeats import Neighbours, neighbours
+from whos_listening.policy.duplicates import repeats
+from whos_listening.policy.status import LIVE, Status
+from whos_listening.policy.terms import EVERYTHING, Tier
+from whos_listening.services.venice_http import API
+from whos_listening.store import memories
+from whos_listening.store.database import Transaction
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Fact
+
+log = logging.getLogger(__name__)
+
+JUDGED = 500  # The judge is asked about this many of the newest memories, at most.
+PACE = 0.8  # Seconds between its questions, which leaves part of Venice's rate limit for saves.
+FAILURES = 3
+
+_running: set[Path] = set()
+_lock = threading.Lock()
+
+
+def start_scan(gateway: Gateway) -> bool:
+    """Scan in the background; False if this gateway is being scanned already."""
+    with _lock:
+        if gateway.home in _running:
+            return False
+        _running.add(gateway.home)
+
+    def job() -> None:
+        try:
+            scan(gateway)
+        finally:
+            _running.discard(gateway.home)
+
+    background.start("review scan", job)
+    return True
+
+
+def scan(gateway: Gateway, *, api: str = API, sleep: Callable[[float], object] = time.sleep) -> int:
+    """How many pairs it flagged."""
+    refresh_venice(gateway, api=api)
+    with gateway.database.read() as tx:
+        facts = memories.select(tx, EVERYTHING, [Status.ACTIVE])
+    facts = [fact for fact in reversed(facts) if not fact.expired(gateway.today())]
+    flagged = sum(_flag(gateway, *pair) for pair in _by_words(gateway, facts))
+    flagged += sum(_flag(gateway, *pair) for pair in _by_judge(gateway, facts, api, sleep))
+    log.info("review scan: %d memories checked, %d pairs flagged", len(facts), flagged)
+    return flagged
+
+
+def _by_words(gateway: Gateway, facts: list[Fact]) -> Iterator[tuple[Fact, Fact]]:
+    for fact in facts:
+        for other in _neighbours(gateway, fact).similar:
+            if repeats(fact.text, other.text) or repeats(other.text, fact.text):
+                yield fact, other
+
+
+def _by_judge(
+    gateway: Gateway, facts: list[Fact], api: str, sleep: Callable[[float], object]
+) -> Iterator[tuple[Fact, Fact]]:
+    judge = choose_judge(gateway, api=api)
+    if isinstance(judge, str):
+        log.info("review scan: no duplicate judge ran. %s", judge)
+        return
+    failures = 0
+    for row in [fact.row for fact in sorted(facts, key=lambda fact: fact.tier is Tier.PRIVATE)][:JUDGED]:
+        with gateway.database.read() as tx:
+            fact = memories.get(tx, row)
+        # The scan takes minutes, and what was forgotten meanwhile must not be sent.
+        if fact is None or fact.status is not Status.ACTIVE or fact.duplicate_of is not None:
+            continue
+        if not (others := _neighbours(gateway, fact).for_the_judge()):
+            continue
+        try:
+            if other := judge.match(fact.text, others):
+                yield fact, other
+        except NoAnswer:
+            failures += 1
+            if failures == FAILURES:
+                return
+        sleep(PACE)
+
+
+def _neighbours(gateway: Gateway, fact: Fact) -> Neighbours:
+    tiers = tuple(Tier) if fact.tier is Tier.PRIVATE else (Tier.SHARED,)
+    return neighbours(gateway, fact.text, fact.domain, tiers, {fact.row, *fact.distinct_from})
+
+
+def _flag(gateway: Gateway, one: Fact, other: Fact) -> bool:
+    """Judged on the pair as it is now: whatever the owner did during the scan stands."""
+    with change(gateway, Actor.SCAN) as step:
+        pair = memories.many(step.tx, (one.row, other.row)).values()
+        if {(fact.id, fact.status) for fact in pair} != {(one.id, Status.ACTIVE), (other.id, Status.ACTIVE)}:
+            return False
+        older, newer = sorted(pair, key=lambda fact: (fact.tier is Tier.PRIVATE, fact.row))
+        settled = older.row in newer.distinct_from or newer.row in older.distinct_from
+        if settled or older.duplicate_of == newer.row or _awaits_a_choice(step.tx, newer):
+            return False
+        step.update(newer, "flagged as a possible duplicate", duplicate_of=older.row)
+    return True
+
+
+def _awaits_a_choice(tx: Transaction, fact: Fact) -> bool:
+    twin = memories.get(tx, fact.duplicate_of) if fact.duplicate_of else None
+    return twin is not None and twin.status in LIVE

@@ -1,0 +1,279 @@
+"""One request, rebuilt for one listener.
+
+Invariants:
+- The request given is never changed.
+- A reference opens only in the kind of place where we put it: a block inside Hermes' fence in a user's
+  message, arguments and results in calls to our own tools. Anywhere else it vanishes.
+- What a reference opens to is not searched for further references.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from whos_listening.guard import calls, marks, trees
+from whos_listening.guard.calls import OURS, Tool
+from whos_listening.guard.marks import HINT, REFERENCE, WITHHELD
+from whos_listening.guard.prose import Redactor
+from whos_listening.guard.shapes import (
+    Exchange,
+    Kind,
+    Piece,
+    Request,
+    Transcript,
+    conversation_field,
+    user_message,
+    with_instructions,
+)
+
+NOTICE = (
+    "Who's Listening could not check this conversation for Private memories, so it was not sent. "
+    "Tell the user so, and that `/memories doctor` or a new chat may help."
+)
+TURNS_WITHHELD = "[Some earlier turns of this chat are withheld from this model.]"
+GONE = trees.dump({"note": "This result is no longer available."})
+
+_FENCE_OPEN, _FENCE_CLOSE = "<memory-context>", "</memory-context>"
+_FENCE_NOTE = re.compile(r"\s*(?:\[System note:[^\]]*\])?\s*")
+_SUMMARY_END = "--- END OF CONTEXT SUMMARY"
+_MATCH_MARKS = re.compile(">>>(?!>)|<<<")
+# An earlier plugin put a model's reasons, which can quote the owner, in review results without a tag.
+_OLD_REASON = re.compile(r'("(?:\w{1,20}_)?reason": *)"(?:[^"\\]|\\.)*+"?')
+_QUOTED_REFERENCE = re.compile(f'"({REFERENCE.pattern})"')
+_SETTINGS = frozenset({"model", "modelId", "max_tokens", "max_completion_tokens", "max_output_tokens"})
+_TRANSPORT = frozenset({"stream", "store", "timeout", "extra_headers", "inferenceConfig"})
+
+
+class Treatment(Enum):
+    """What becomes of a turn's own words."""
+
+    KEEP = auto()
+    REDACT = auto()
+    DROP = auto()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that the store has to say about one request. The defaults give away nothing of ours."""
+
+    private: bool = False
+    blocks: dict[str, str] = field(default_factory=dict)  # by reference
+    arguments: dict[str, str] = field(default_factory=dict)
+    results: dict[str, str] = field(default_factory=dict)
+    added: dict[int, str] = field(default_factory=dict)  # by turn: blocks for those that had no prefetch
+    treatments: Mapping[int, Treatment] = field(default_factory=dict)  # by turn
+    prose: Redactor = field(default_factory=lambda: Redactor(()))
+    brief: Redactor | None = None  # for a subagent, whose instructions its parent's model wrote
+    quotes: Redactor | None = None  # for what session_search found; None withholds all of it
+    closed_chats: frozenset[str] = frozenset()  # sessions that it may not quote at all
+
+    def kept(self, transcript: Transcript) -> list[int]:
+        """The turns that go out. The one under way always does, or there would be nothing to answer."""
+        last = len(transcript.exchanges) - 1
+        return [at for at in range(last) if self.treatments.get(at) is not Treatment.DROP] + [last]
+
+
+def block_references(exchange: Exchange) -> list[str]:
+    said = (piece.value for piece in exchange.pieces if piece.kind is Kind.SAID)
+    return [reference[0] for text in said for _, reference, _ in _fences(text)]
+
+
+def call_references(
+    transcript: Transcript, turns: Iterable[int] | None = None
+) -> tuple[list[str], list[str]]:
+    """Those that stand as the arguments of our tools, and those that stand as their results."""
+    arguments: list[str] = []
+    results: list[str] = []
+
+    def note(tool: Tool, text: str) -> str:
+        if reference := calls.seal_of(trees.parse(text)):
+            arguments.append(reference)
+        return text
+
+    exchanges = transcript.exchanges if turns is None else [transcript.exchanges[at] for at in turns]
+    for piece in (piece for exchange in exchanges for piece in exchange.pieces if piece.tool):
+        if piece.kind is Kind.ARGUMENTS:
+            calls.swap_arguments(piece.tool, piece.value, transcript.offers, note)
+        elif found := _result_reference(piece):
+            results.append(found[1])
+    return arguments, results
+
+
+def result_of(reference: str) -> str:
+    """What Hermes stores as the result of one of our tools."""
+    return trees.dump({"result": reference})
+
+
+def rewrite(transcript: Transcript, plan: Plan) -> Request:
+    return _Rewriter(transcript, plan).run()
+
+
+def without_memories(request: Mapping[str, Any], *, private: bool) -> Request:
+    """For when the store cannot be asked: no memory goes out.
+
+    Nor can it say who took part in earlier turns, so where a chat has used memory a Shared listener gets
+    only the turn under way.
+    """
+    transcript = Transcript(trees.map_strings(request, _without_blocks))
+    used = any(call_references(transcript)) or any(map(block_references, transcript.exchanges))
+    turns = range(len(transcript.exchanges) if used and not private else 0)
+    return rewrite(transcript, Plan(private, treatments=dict.fromkeys(turns, Treatment.DROP)))
+
+
+def notice(request: Any) -> Request:
+    """The last resort: a valid request for the same model that holds nothing of the conversation."""
+    given = request if isinstance(request, dict) else {}
+    bare = {name: value for name, value in given.items() if name in _SETTINGS | _TRANSPORT}
+    if "instructions" in given:
+        bare["instructions"] = NOTICE
+    return bare | {conversation_field(given): [user_message(given, NOTICE)]}
+
+
+class _Rewriter:
+    def __init__(self, transcript: Transcript, plan: Plan) -> None:
+        self._transcript = transcript
+        self._plan = plan
+        self._unused = dict(plan.blocks)
+
+    def run(self) -> Request:
+        exchanges = self._transcript.exchanges
+        kept = set(self._plan.kept(self._transcript))
+        after_gap = False
+        for index, exchange in enumerate(exchanges):
+            treatment = self._plan.treatments.get(index, Treatment.KEEP)
+            if index not in kept:
+                self._transcript.drop(index)
+                after_gap = after_gap or bool(exchange.pieces)
+                continue
+            for piece in exchange.pieces:
+                if piece.kind is not Kind.THOUGHT:
+                    self._transcript.set(piece, self._value(piece, treatment))
+                elif treatment is not Treatment.KEEP or self._swept(piece.value) is not piece.value:
+                    self._transcript.drop_thought(exchange, piece)
+            if block := self._plan.added.get(index):
+                self._transcript.append(exchange, block)
+            if after_gap:
+                self._transcript.append(exchange, TURNS_WITHHELD)
+                after_gap = False
+        request = self._transcript.rebuilt()
+        if brief := self._plan.brief:
+            request = with_instructions(request, lambda text: brief.redact(self._untagged(text)))
+        swept: Request = self._swept(request)
+        return swept
+
+    def _value(self, piece: Piece, treatment: Treatment) -> Any:
+        if piece.kind is Kind.SAID:
+            return self._said(piece, treatment)
+        if piece.kind is Kind.REPLY and treatment is Treatment.DROP:
+            return WITHHELD
+        if piece.kind is Kind.RESULT and piece.tool in OURS:
+            return self._result(piece, treatment)
+        value = piece.value
+        if piece.kind is Kind.RESULT and piece.tool is Tool.SESSION_SEARCH:
+            value = trees.map_strings(value, self._quoted)
+        if piece.kind in (Kind.SHOWN, Kind.OTHER):
+            return value
+        if piece.tool not in OURS:
+            value = self._own_words(value, treatment)
+        if piece.kind is Kind.ARGUMENTS:
+            value = calls.swap_arguments(piece.tool, value, self._transcript.offers, self._arguments)
+        return value
+
+    def _said(self, piece: Piece, treatment: Treatment) -> str:
+        text: str = piece.value
+        if self._plan.brief:
+            text = self._plan.brief.redact(self._untagged(text))
+        if treatment is Treatment.DROP and piece.is_summary:
+            _, ends, rest = text.rpartition(_SUMMARY_END)
+            text = WITHHELD + (rest[rest.find("\n") :] if ends and "\n" in rest else "")
+        parts, done = [], 0
+        for start, reference, end in _fences(text):
+            block = self._unused.pop(reference[0], "")
+            head, tail = text[start : reference.start()], text[reference.end() : end]
+            before = self._own_words(text[done:start], treatment)
+            if not _FENCE_NOTE.fullmatch(head[len(_FENCE_OPEN) :] + tail[: -len(_FENCE_CLOSE)]):
+                parts += before, self._own_words(head, treatment), block, self._own_words(tail, treatment)
+            elif block:
+                parts += before, head, block, tail
+            else:
+                parts.append(before.removesuffix("\n\n"))
+            done = end
+        new = "".join(parts) + self._own_words(text[done:], treatment)
+        return new if new.strip() or not parts else WITHHELD
+
+    def _arguments(self, tool: Tool, text: str) -> str:
+        if reference := calls.seal_of(trees.parse(text)):
+            return self._plan.arguments.get(reference) or calls.withheld(tool)
+        return text if self._plan.private else calls.clean_raw(tool, text)
+
+    def _result(self, piece: Piece, treatment: Treatment) -> Any:
+        text = piece.value
+        if found := _result_reference(piece):
+            opened = self._plan.results.get(found[1], GONE)
+            # Hermes may have added a field or a line of its own.
+            whole = result_of(found[1])
+            return text.replace(whole if whole in text else found[0], opened, 1)
+        if piece.tool is Tool.REVIEW and not self._plan.private and isinstance(text, str):
+            text = _OLD_REASON.sub(rf'\1"{WITHHELD}"', text)
+        return self._own_words(text, treatment)
+
+    def _own_words(self, value: Any, treatment: Treatment) -> Any:
+        if treatment is Treatment.KEEP:
+            return value
+        # Tags go first: withholding a sentence could take one half of a pair with it.
+        return trees.map_strings(value, lambda text: self._plan.prose.redact(self._untagged(text)))
+
+    def _quoted(self, text: str) -> str:
+        """What session_search found in other chats. It marks its matches, inside references and tags too."""
+        unmarked = _MATCH_MARKS.sub("", text)
+        if self._plan.private:
+            return unmarked if HINT in unmarked else text
+        found = trees.parse(unmarked)
+        if self._is_closed(unmarked) and isinstance(found, dict) and isinstance(found.get("results"), list):
+            hits = [WITHHELD if self._is_closed(trees.dump(hit)) else hit for hit in found["results"]]
+            unmarked = trees.dump(found | {"results": hits})
+        if self._plan.quotes is None or self._is_closed(unmarked):
+            return trees.dump({"note": "These results quote a chat that this model may not read."})
+        return self._plan.quotes.redact(self._untagged(unmarked))
+
+    def _is_closed(self, quoted: str) -> bool:
+        return any(session in quoted for session in self._plan.closed_chats)
+
+    def _untagged(self, text: str) -> str:
+        if self._plan.private or not marks.has_tag(text):
+            return text
+        return trees.map_text(text, marks.without_tags)
+
+    def _swept(self, value: Any) -> Any:
+        """Whatever is left, wherever it is: the system prompt and fields that we do not know included."""
+        return trees.map_strings(value, self._sweep)
+
+    def _sweep(self, text: str) -> str:
+        if HINT not in text:
+            return text
+        # In this order, as a tag may have a reference inside its name.
+        new = self._untagged(marks.without_references(text))
+        return new if new.strip() else WITHHELD
+
+
+def _without_blocks(text: str) -> str:
+    if marks.BLOCK_OPEN not in text:
+        return text
+    return trees.map_text(text, marks.without_blocks).strip() or WITHHELD
+
+
+def _result_reference(piece: Piece) -> re.Match[str] | None:
+    ours = piece.tool in OURS and isinstance(piece.value, str)
+    return _QUOTED_REFERENCE.search(piece.value) if ours else None
+
+
+def _fences(text: str) -> Iterator[tuple[int, re.Match[str], int]]:
+    """Each fence that holds a reference: where it starts, the reference, and where it ends."""
+    done = 0
+    while (close := text.find(_FENCE_CLOSE, done)) >= 0:
+        start = text.rfind(_FENCE_OPEN, done, close)
+        done = close + len(_FENCE_CLOSE)
+        if start >= 0 and (reference := REFERENCE.search(text, start, close)):
+            yield start, reference, done

@@ -1,0 +1,275 @@
+"""A request of any API as one list of turns, and the way back to a request that is still valid.
+
+Chat completions, Anthropic's messages, the Responses API and Bedrock's Converse differ in their field
+names only, and those never clash, so one reader serves all four.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from hashlib import sha256
+from typing import Any, NamedTuple, TypeAlias
+
+from whos_listening.guard import calls, trees
+from whos_listening.guard.calls import Tool
+from whos_listening.guard.marks import WITHHELD
+from whos_listening.guard.trees import REMOVE, Path
+
+Request: TypeAlias = dict[str, Any]
+
+_SUMMARY_MARKS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
+_SYSTEM = ("system", "developer")
+_THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning", "compaction"})
+# Any other field of an assistant's message counts as thinking: each provider has its own name for that.
+_REPLY_FIELDS = frozenset({"role", "content", "tool_calls", "name", "id", "type", "status", "phase"})
+
+
+class Kind(Enum):
+    SAID = auto()  # the user's text
+    SHOWN = auto()  # an image or a file of the user's
+    REPLY = auto()
+    THOUGHT = auto()
+    ARGUMENTS = auto()
+    RESULT = auto()
+    OTHER = auto()
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    part: Path  # what to remove to be rid of it; starts with the message's index
+    path: Path  # where its value is
+    value: Any
+    tool: Tool | None = None
+
+    @property
+    def is_summary(self) -> bool:
+        """Hermes wrote it when compressing, from turns that anyone may have taken part in."""
+        prose = self.kind is Kind.SAID or self.kind is Kind.REPLY
+        return prose and "[" in self.value and any(mark in self.value for mark in _SUMMARY_MARKS)
+
+
+@dataclass
+class Exchange:
+    """One turn: a user's message, and all that follows until the next."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    key: str = ""  # a digest of what the user sent, the same in every request; empty before the first
+
+    @property
+    def said(self) -> str:
+        return "\n".join(piece.value for piece in self.pieces if piece.kind is Kind.SAID)
+
+
+class Transcript:
+    """A request's conversation, and the edits to be made to a copy of it."""
+
+    def __init__(self, request: Mapping[str, Any]) -> None:
+        self._request = request
+        self.offers = calls.offered(request)
+        listed = request[conversation_field(request)]
+        self._messages = [user_message(request, listed)] if isinstance(listed, str) else listed
+        try:
+            self.exchanges = self._read()
+        except AttributeError:  # an SDK's object where a dict is usual
+            self._messages = trees.plain(self._messages)
+            self.exchanges = self._read()
+        self._edits: dict[Path, Any] = {}
+        self._lost_thought = False
+
+    def set(self, piece: Piece, value: Any) -> None:
+        if value != piece.value:
+            self._edits[piece.path] = value
+
+    def append(self, exchange: Exchange, text: str) -> None:
+        """Add `text` to the end of the user's message."""
+        last = [piece for piece in exchange.pieces if piece.kind in (Kind.SAID, Kind.SHOWN)][-1]
+        if last.kind is Kind.SAID:
+            self._edits[last.path] = f"{self._edits.get(last.path, last.value)}\n\n{text}"
+        else:
+            index = int(last.part[0])
+            self._edits[index, "content", len(self._messages[index]["content"])] = _text(self._request, text)
+
+    def drop(self, at: int) -> None:
+        """Remove a turn. A message goes whole unless it also holds a piece of the turn before or after."""
+        neighbours = self.exchanges[max(at - 1, 0) : at] + self.exchanges[at + 1 : at + 2]
+        shared = {piece.part[0] for other in neighbours for piece in other.pieces}
+        for piece in self.exchanges[at].pieces:
+            self._edits[piece.part if piece.part[0] in shared else piece.part[:1]] = REMOVE
+
+    def drop_thought(self, exchange: Exchange, thought: Piece) -> None:
+        """Thinking may be signed, so it is never edited."""
+        # Some providers insist on this field beside a tool call; Hermes pads it the same way.
+        self._edits[thought.part] = " " if thought.part[-1] == "reasoning_content" else REMOVE
+        if len(thought.part) == 1:
+            # The Responses API refuses an item whose id points at reasoning that is not there.
+            for piece in exchange.pieces:
+                self._edits[piece.part[0], "id"] = REMOVE
+        if exchange is self.exchanges[-1] and thought.part[1:2] == ("content",):
+            self._lost_thought = True
+
+    def rebuilt(self) -> Request:
+        touched: dict[Any, dict[Path, Any]] = {}
+        for path, value in self._edits.items():
+            touched.setdefault(path[0], {})[path[1:]] = value
+        messages: list[Any] = []
+        gap = False
+        for index, old in enumerate(self._messages):
+            new = trees.edited(old, touched[index]) if index in touched else old
+            emptied = new is not REMOVE and new is not old and new.get("content") == []
+            if new is REMOVE or (emptied and new.get("role") == "user"):
+                gap = True
+                continue
+            if emptied:
+                new["content"] = [_text(self._request, WITHHELD)]
+            if gap and messages and messages[-1].get("role") == new.get("role") == "user":
+                new = {**new, "content": [*self._parts(messages.pop()), *self._parts(new)]}
+            messages.append(new)
+            gap = False
+        request = {**self._request, conversation_field(self._request): messages}
+        return _without_thinking(request) if self._lost_thought else request
+
+    def _parts(self, message: dict[str, Any]) -> list[Any]:
+        content = message["content"]
+        return [_text(self._request, content)] if isinstance(content, str) else list(content)
+
+    def _read(self) -> list[Exchange]:
+        exchanges = [Exchange()]
+        reader = _Reader(self.offers)
+        for index, message in enumerate(self._messages):
+            if message.get("role") in _SYSTEM:
+                continue
+            opened = False
+            for piece in list(reader.pieces(message, (index,))) or [_opaque(Kind.OTHER, (index,), message)]:
+                if piece.kind in (Kind.SAID, Kind.SHOWN) and not opened:
+                    exchanges.append(Exchange())
+                    opened = True
+                # A result belongs with its call, even where it follows the next turn's words in one message.
+                exchanges[-2 if opened and piece.kind is Kind.RESULT else -1].pieces.append(piece)
+        for exchange in exchanges[1:]:
+            exchange.key = sha256(exchange.said.strip().encode(errors="replace")).hexdigest()[:24]
+        return exchanges
+
+
+class _Reader:
+    """Splits messages into pieces, and knows which tool each result is from."""
+
+    def __init__(self, offers: frozenset[str]) -> None:
+        self._offers = offers
+        self._waiting: dict[Any, list[Tool | None]] = {}  # some providers give several calls one id
+        self._answered = False
+
+    def pieces(self, message: Any, at: Path) -> Iterator[Piece]:
+        role, kind = message.get("role"), message.get("type")
+        if role in ("tool", "function"):
+            yield from self._result(message.get("tool_call_id"), at, (*at, "content"), message.get("content"))
+        elif role is not None:
+            yield from self._message(message, at)
+        elif kind in ("function_call", "custom_tool_call"):
+            name = "arguments" if kind == "function_call" else "input"
+            yield self._call(message.get("call_id"), message, at, (*at, name))
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            yield from self._result(message.get("call_id"), at, (*at, "output"), message.get("output"))
+        elif kind in _THOUGHTS:
+            yield _opaque(Kind.THOUGHT, at, message)
+
+    def _message(self, message: Any, at: Path) -> Iterator[Piece]:
+        prose = Kind.SAID if message["role"] == "user" else Kind.REPLY
+        content = message.get("content")
+        if isinstance(content, str):
+            yield Piece(prose, at, (*at, "content"), content)
+        else:
+            for index, part in enumerate(content or ()):
+                yield from self._part(part, (*at, "content", index), prose)
+        if prose is Kind.SAID:
+            return
+        for index, call in enumerate(message.get("tool_calls") or ()):
+            path = (*at, "tool_calls", index)
+            yield self._call(call.get("id"), call.get("function"), path, (*path, "function", "arguments"))
+        for name, value in message.items():
+            if name not in _REPLY_FIELDS and value:
+                yield _opaque(Kind.THOUGHT, (*at, name), value)
+
+    def _part(self, part: Any, at: Path, prose: Kind) -> Iterator[Piece]:
+        if isinstance(part, str):
+            yield Piece(prose, at, at, part)
+        elif (kind := part.get("type")) in _THOUGHTS or "reasoningContent" in part:
+            yield _opaque(Kind.THOUGHT, at, part)
+        elif isinstance(part.get("text"), str):
+            yield Piece(prose, at, (*at, "text"), part["text"])
+        elif kind == "tool_use":
+            yield self._call(part.get("id"), part, at, (*at, "input"))
+        elif kind == "tool_result":
+            yield from self._result(part.get("tool_use_id"), at, (*at, "content"), part.get("content"))
+        elif use := part.get("toolUse"):
+            yield self._call(use.get("toolUseId"), use, at, (*at, "toolUse", "input"))
+        elif result := part.get("toolResult"):
+            path = (*at, "toolResult", "content")
+            yield from self._result(result.get("toolUseId"), at, path, result.get("content"))
+        else:
+            yield _opaque(
+                Kind.SHOWN if prose is Kind.SAID and "cachePoint" not in part else Kind.OTHER, at, part
+            )
+
+    def _call(self, id: object, call: Any, part: Path, path: Path) -> Piece:
+        if self._answered:
+            self._waiting, self._answered = {}, False
+        tool, arguments = calls.identify(call.get("name"), self._offers), call.get(path[-1])
+        answers = calls.behind_bridge(arguments, self._offers) if tool is Tool.BRIDGE else tool
+        self._waiting.setdefault(id, []).append(answers)
+        return Piece(Kind.ARGUMENTS, part, path, arguments, tool)
+
+    def _result(self, id: object, part: Path, path: Path, content: Any) -> Iterator[Piece]:
+        self._answered = True
+        tool = waiting.pop(0) if (waiting := self._waiting.get(id)) else None
+        if not content or not isinstance(content, list | tuple):
+            yield Piece(Kind.RESULT, part, path, content, tool)
+            return
+        for index, item in enumerate(content):
+            name = None if isinstance(item, str) else "json" if item.get("json") else "text"
+            if name is None:
+                yield Piece(Kind.RESULT, part, (*path, index), item, tool)
+            else:
+                yield Piece(Kind.RESULT, part, (*path, index, name), item.get(name), tool)
+
+
+def conversation_field(request: Mapping[str, Any]) -> str:
+    return "input" if "input" in request and "messages" not in request else "messages"
+
+
+def user_message(request: Mapping[str, Any], text: str) -> dict[str, Any]:
+    return {"role": "user", "content": [_text(request, text)] if "modelId" in request else text}
+
+
+def with_instructions(request: Request, rewrite: trees.Rewrite) -> Request:
+    """`request` with the text of its system prompt rewritten."""
+
+    def rewritten(content: Any) -> Any:
+        if isinstance(content, str):
+            return rewrite(content)
+        return [{**part, "text": rewrite(part["text"])} if "text" in part else part for part in content]
+
+    listed = conversation_field(request)
+    messages = [
+        {**message, "content": rewritten(message["content"])} if message.get("role") in _SYSTEM else message
+        for message in request[listed]
+    ]
+    prompts = {name: rewritten(request[name]) for name in ("system", "instructions") if request.get(name)}
+    return {**request, listed: messages, **prompts}
+
+
+def _text(request: Mapping[str, Any], text: str) -> dict[str, str]:
+    if "modelId" in request:
+        return {"text": text}
+    return {"type": "input_text" if conversation_field(request) == "input" else "text", "text": text}
+
+
+def _opaque(kind: Kind, at: Path, value: Any) -> Piece:
+    return Piece(kind, at, at, value)
+
+
+def _without_thinking(request: Request) -> Request:
+    """With thinking on, Anthropic wants a turn that is under way to begin with its thinking block."""
+    request.pop("thinking", None)
+    if isinstance(extra := request.get("additionalModelRequestFields"), dict):
+        request["additionalModelRequestFields"] = trees.edited(extra, {("thinking",): REMOVE})
+    return request

@@ -1,0 +1,92 @@
+"""Changing nested values by copying. Hermes keeps what it hands us, and writes it to dumps."""
+
+import json
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any, Final, TypeAlias
+
+Path: TypeAlias = tuple[str | int, ...]
+Rewrite: TypeAlias = Callable[[str], str]
+
+REMOVE: Final = object()
+
+
+def edited(tree: Any, edits: Mapping[Path, Any]) -> Any:
+    """`tree` with each path set to its new value, or removed. An edit hides those beneath it."""
+    if () in edits:
+        return edits[()]
+    below: dict[str | int, dict[Path, Any]] = {}
+    for path, value in edits.items():
+        below.setdefault(path[0], {})[path[1:]] = value
+    copy = dict(tree) if isinstance(tree, dict) else dict(enumerate(tree))
+    for step, inner in below.items():
+        copy[step] = edited(copy.get(step), inner)
+        if copy[step] is REMOVE:
+            del copy[step]
+    return copy if isinstance(tree, dict) else list(copy.values())
+
+
+def fields(value: object) -> dict[Any, Any] | None:
+    """The contents of a mapping, or of an SDK's object that is sent as one. None for anything else."""
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, SimpleNamespace):
+        return vars(value)
+    if not isinstance(value, type) and callable(dump := getattr(value, "model_dump", None)):
+        return dict(dump(exclude_none=True))
+    return None
+
+
+def plain(value: Any) -> Any:
+    """`value` in dicts and lists."""
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    found = fields(value)
+    return value if found is None else {key: plain(item) for key, item in found.items()}
+
+
+def map_strings(value: Any, rewrite: Rewrite) -> Any:
+    """`value` with every string rewritten, keys included: the same object if none changed."""
+    if isinstance(value, str):
+        new = rewrite(value)
+        return value if new == value else new
+    if isinstance(value, list | tuple):
+        items = [map_strings(item, rewrite) for item in value]
+        return value if all(new is old for new, old in zip(items, value, strict=True)) else items
+    found = fields(value)
+    if found is None:
+        return value
+    changed = False
+    copy = {}
+    for key, item in found.items():
+        name = rewrite(key) if isinstance(key, str) else key
+        copy[name] = map_strings(item, rewrite)
+        changed = changed or copy[name] is not item or name != key
+    return copy if changed else value
+
+
+def map_text(text: str, rewrite: Rewrite) -> str:
+    """Rewrite `text`; if it is JSON, the strings inside it, so that it stays JSON."""
+    parsed = parse(text)
+    if parsed is None:
+        return rewrite(text)
+    new = map_strings(parsed, lambda inner: map_text(inner, rewrite))
+    return text if new is parsed else dump(new)
+
+
+def parse(text: str, *, strict: bool = False) -> dict[str, Any] | list[Any] | None:
+    """The JSON object or array that `text` is, if it is one."""
+    if not text[:16].lstrip().startswith(("{", "[")):
+        return None
+    try:
+        parsed: dict[str, Any] | list[Any] = json.loads(text, strict=strict)
+    except (ValueError, RecursionError):
+        return None
+    return parsed
+
+
+def dump(value: object) -> str:
+    """JSON that can be written as UTF-8: half a surrogate pair stays an escape."""
+    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace").decode()

@@ -1,0 +1,145 @@
+"""The guard's writes. A chat never waits for the database: what cannot be written now is kept for later.
+
+Invariant: an item leaves the backlog only once it is committed. A reader that copies the backlog *before*
+it opens its snapshot therefore misses nothing.
+"""
+
+import atexit
+import logging
+import threading
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime
+from functools import cache
+from typing import Any
+
+from whos_listening.errors import StoreBusy, StoreError
+from whos_listening.store import ledger, receipts, references
+from whos_listening.store.database import Database, Transaction
+from whos_listening.store.ledger import Entry
+from whos_listening.store.receipts import Receipt
+from whos_listening.store.references import Reference
+
+MAX_WAITING = 20_000  # of each kind; past it the oldest go, and their references vanish from their chats
+_RETRY_WAIT = 1.0
+_EXIT_WAIT = 2.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Notes:
+    """Things to write. References are keyed by session and token."""
+
+    references: dict[tuple[str, str], Reference] = field(default_factory=dict)
+    used: dict[tuple[str, str], date] = field(default_factory=dict)
+    receipts: dict[Receipt, date] = field(default_factory=dict)
+    entries: dict[Entry, tuple[datetime, datetime]] = field(default_factory=dict)  # first and last time
+
+    def __bool__(self) -> bool:
+        return any(self.kinds())
+
+    def kinds(self) -> list[dict[Any, Any]]:
+        return [getattr(self, kind.name) for kind in fields(self)]
+
+    def mint(self, reference: Reference) -> None:
+        self.references[reference.session, reference.token] = reference
+
+
+class Backlog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._notes = Notes()
+        self._lock = threading.Lock()  # never held while the database is
+        self._retrying = False
+        self._today = self._tidied = date.min
+
+    def waiting(self) -> Notes:
+        with self._lock:
+            return Notes(*(dict(kind) for kind in self._notes.kinds()))
+
+    def add(self, notes: Notes, today: date) -> None:
+        """Write now if the database is free; otherwise in the background, as soon as it is."""
+        with self._lock:
+            self._today = today
+            for entry in notes.entries.keys() & self._notes.entries.keys():
+                notes.entries[entry] = self._notes.entries[entry][0], notes.entries[entry][1]
+            for kept, new in zip(self._notes.kinds(), notes.kinds(), strict=True):
+                kept.update(new)
+                while len(kept) > MAX_WAITING:
+                    del kept[next(iter(kept))]
+        try:
+            self._write(0)
+        except StoreBusy:
+            self._retry_later()
+        except StoreError as error:
+            log.warning("The guard's records are kept in memory for now. %s", error)
+
+    def flush(self, wait: float) -> bool:
+        try:
+            self._write(wait)
+        except StoreError:
+            return False
+        return True
+
+    def _write(self, wait: float) -> None:
+        if not self.waiting():
+            return
+        with self._database.write(wait, durable=False) as tx:
+            # Copied under the database's lock, so that an older copy is never written over a newer one.
+            notes, today = self.waiting(), self._today
+            _store(tx, notes, today)
+            if self._tidied != today:
+                references.expire(tx, today)
+                receipts.expire(tx, today)
+        with self._lock:
+            self._tidied = today
+            for kept, written in zip(self._notes.kinds(), notes.kinds(), strict=True):
+                for key, value in written.items():
+                    if kept.get(key) is value:
+                        del kept[key]
+
+    def _retry_later(self) -> None:
+        with self._lock:
+            if self._retrying:
+                return
+            self._retrying = True
+        threading.Thread(target=self._retry, name="whos-listening-backlog", daemon=True).start()
+
+    def _retry(self) -> None:
+        while True:
+            try:
+                self._write(_RETRY_WAIT)
+            except StoreBusy:
+                continue
+            except Exception as error:  # the next request tries again
+                log.warning("The guard's records could not be written (%s).", type(error).__name__)
+                self._retrying = False
+                return
+            with self._lock:
+                if not self._notes:
+                    self._retrying = False
+                    return
+
+
+_creating = threading.Lock()
+
+
+def backlog_of(database: Database) -> Backlog:
+    with _creating:
+        return _backlog_of(database)
+
+
+@cache
+def _backlog_of(database: Database) -> Backlog:
+    backlog = Backlog(database)
+    atexit.register(backlog.flush, _EXIT_WAIT)
+    return backlog
+
+
+def _store(tx: Transaction, notes: Notes, today: date) -> None:
+    for reference in notes.references.values():
+        references.put(tx, reference)
+    references.touch(tx, notes.used, today)
+    receipts.put(tx, notes.receipts, today)
+    for entry, (first_at, last_at) in notes.entries.items():
+        ledger.record(tx, entry, first_at, last_at)

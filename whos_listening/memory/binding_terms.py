@@ -1,0 +1,46 @@
+"""A chat as the guard sees it."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from whos_listening.policy.listener import Listener
+from whos_listening.policy.routes import UNKNOWN_ROUTE
+from whos_listening.store.ledger import Entry
+
+
+@dataclass(frozen=True)
+class Conversation:
+    listener: Listener
+    session: str
+    earlier: tuple[str, ...] = ()  # the sessions that this one was compressed or branched from
+    turn: str = ""  # Hermes' id for the turn, where it gives one
+    delegated_by: tuple[str, ...] = ()  # for a subagent, the sessions behind it
+    recalls: bool = True  # whether a turn that had no prefetch is given a block
+
+    @property
+    def sessions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.session, *self.earlier)))
+
+
+@dataclass(frozen=True)
+class Audience:
+    """All who see a request and its reply. Distrusting a route makes it a new audience."""
+
+    conversation: Conversation
+    private: bool
+
+    @property
+    def key(self) -> str:
+        listener = self.conversation.listener
+        route = listener.route or UNKNOWN_ROUTE
+        # A digest, since an address can hold a key. Hermes adds a slash to a fallback's address.
+        where = route.provider, route.model, route.base_url.rstrip("/"), listener.platform, listener.chat.id
+        return sha256(ascii((*where, self.private)).encode()).hexdigest()[:24]
+
+    def entries(self, rows: set[int], *, sent: bool) -> list[Entry]:
+        """For the ledger."""
+        if not rows:
+            return []
+        listener, session, key = self.conversation.listener, self.conversation.session, self.key
+        route = str(listener.route or UNKNOWN_ROUTE)
+        return [Entry(session, key, row, sent, route, listener.platform, listener.chat.id) for row in rows]

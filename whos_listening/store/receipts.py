@@ -1,0 +1,37 @@
+"""Who took part in each turn of a chat. A turn with no receipt counts as someone else's."""
+
+from collections.abc import Collection, Iterable
+from datetime import date
+from typing import NamedTuple
+
+from whos_listening.store.database import Transaction
+from whos_listening.store.references import LIFETIME
+
+
+class Receipt(NamedTuple):
+    session: str
+    key: str
+    audience: str
+    private: bool
+    turn: str  # Hermes' id, which several keys share when Hermes adds user messages of its own
+
+
+def put(tx: Transaction, receipts: Iterable[Receipt], today: date) -> None:
+    tx.executemany(
+        "INSERT OR REPLACE INTO receipts (session, key, audience, private, turn, day) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        [(*receipt, today.isoformat()) for receipt in receipts],
+    )
+
+
+def of(tx: Transaction, sessions: Collection[str]) -> list[Receipt]:
+    """Oldest first."""
+    test = f"session IN ({', '.join('?' * len(sessions))})"
+    query = f"SELECT session, key, audience, private, turn FROM receipts WHERE {test} ORDER BY id"
+    return [Receipt(*row) for row in tx.execute(query, tuple(sessions))]
+
+
+def expire(tx: Transaction, today: date) -> None:
+    """A chat's receipts go together: with only some left, a turn could pass for one listener's own."""
+    idle = "SELECT session FROM receipts GROUP BY session HAVING max(day) < ?"
+    tx.execute(f"DELETE FROM receipts WHERE session IN ({idle})", ((today - LIFETIME).isoformat(),))

@@ -1,0 +1,113 @@
+"""What each reference in a chat stands for. A reference is only ever looked up within its own chat."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from enum import StrEnum
+
+from whos_listening.store import meta
+from whos_listening.store.database import Transaction
+from whos_listening.store.memories import Fact
+
+LIFETIME = timedelta(days=90)  # since it was last opened
+
+_PURGES = "references.purges"
+_CHUNK = 500  # SQLite limits the values of one statement
+_COLUMNS = "session, token, kind, used_on, private, shared, arguments, writer, subject"
+
+
+class Kind(StrEnum):
+    BLOCK = "block"
+    RESULT = "result"
+    ARGUMENTS = "arguments"
+
+
+@dataclass(frozen=True)
+class Reference:
+    session: str
+    token: str
+    kind: Kind
+    used_on: date
+
+    # JSON for a listener with and without Private: a block's rows, or a result's view.
+    private: str = ""
+    shared: str = ""
+
+    arguments: str = ""  # as the model wrote them; empty once a purge has cleared them
+    writer: str = ""  # the audience that wrote them
+    subject: int | None = None  # the memory that they saved or matched
+    purges: int | None = None  # until it is stored: how many there had been when the model was asked
+
+
+def purges(tx: Transaction) -> int:
+    return int(meta.get(tx, _PURGES) or 0)
+
+
+def after_purges(tx: Transaction, reference: Reference) -> Reference:
+    """A purge could not search arguments that were not yet stored, so it clears them all."""
+    missed = reference.purges is not None and reference.purges != purges(tx)
+    return replace(reference, arguments="") if missed else reference
+
+
+def put(tx: Transaction, reference: Reference) -> None:
+    reference = after_purges(tx, reference)
+    values = vars(reference) | {"used_on": reference.used_on.isoformat()}
+    tx.execute(f"INSERT OR REPLACE INTO refs VALUES (:{_COLUMNS.replace(', ', ', :')})", values)
+
+
+def find(tx: Transaction, sessions: Collection[str], tokens: Sequence[str], today: date) -> list[Reference]:
+    """Those of `tokens` that were minted in one of `sessions` and have not expired."""
+    found = []
+    for session in sessions:
+        for start in range(0, len(tokens), _CHUNK):
+            chunk = tokens[start : start + _CHUNK]
+            test = f"session = ? AND token IN ({', '.join('?' * len(chunk))}) AND +used_on >= ?"
+            rows = tx.execute(f"SELECT {_COLUMNS} FROM refs WHERE {test}", (session, *chunk, _oldest(today)))
+            found += [
+                Reference(session, row[1], Kind(row[2]), date.fromisoformat(row[3]), *row[4:]) for row in rows
+            ]
+    return found
+
+
+def touch(tx: Transaction, used: Iterable[tuple[str, str]], today: date) -> None:
+    """`used` holds sessions with tokens."""
+    rows = [(today.isoformat(), session, token) for session, token in used]
+    tx.executemany("UPDATE refs SET used_on = ? WHERE session = ? AND token = ?", rows)
+
+
+def expire(tx: Transaction, today: date) -> None:
+    tx.execute("DELETE FROM refs WHERE used_on < ?", (_oldest(today),))
+
+
+def erase(tx: Transaction, fact: Fact) -> None:
+    """Clear all arguments but those that saved another memory and have no word of this one beyond its own.
+
+    Searches and blocked saves go whatever their words: were only the matching ones to go, the model that
+    wrote them would learn what the purged memory said.
+    """
+    meta.put(tx, _PURGES, str(purges(tx) + 1))
+    words = set(re.findall(r"\w+", fact.text.casefold()))
+    rows = tx.execute(
+        "SELECT session, token, arguments, text FROM refs "
+        "LEFT JOIN memories ON row = subject AND row != ? WHERE arguments != ''",
+        (fact.row,),
+    )
+    cleared = [
+        (session, token)
+        for session, token, arguments, text in rows
+        if text is None or _says_more(arguments, text.casefold(), words)
+    ]
+    tx.executemany("UPDATE refs SET arguments = '' WHERE session = ? AND token = ?", cleared)
+
+
+def _says_more(arguments: str, own_text: str, words: set[str]) -> bool:
+    said = json.dumps(json.loads(arguments, strict=False), ensure_ascii=False).casefold()
+    # Short words would be found inside the arguments' own names.
+    whole = set(re.findall(r"\w+", said))
+    return any((word in said if len(word) > 3 else word in whole) and word not in own_text for word in words)
+
+
+def _oldest(today: date) -> str:
+    return (today - LIFETIME).isoformat()

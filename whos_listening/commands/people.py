@@ -1,0 +1,124 @@
+"""Commands for domains and grants."""
+
+from collections.abc import Mapping
+
+from whos_listening.commands.base import Call, Command, Need, Reply
+from whos_listening.errors import UsageError
+from whos_listening.memory import domains
+from whos_listening.policy.grants import PROFILE, Right, parse_principal
+from whos_listening.policy.settings import DomainSettings
+from whos_listening.policy.spelling import quoted
+from whos_listening.policy.terms import MemoryId, Tier, parse_domain
+from whos_listening.store import grants
+
+AUDIT_LINES = 20
+MAX_AUDIT_LINES = 1000
+
+
+def _grant(call: Call) -> Reply:
+    principal, domain = parse_principal(call.args[0]), parse_domain(call.args[1])
+    typed = call.args[2].lower() if call.args[2:] else Right.READ
+    if typed not in tuple(Right):
+        raise UsageError(f"{quoted(typed)} is not a right. Write rw, or nothing for read.")
+    warnings = domains.grant(call.gateway, call.listener, principal, domain, Right(typed))
+    also = ", and may propose more for you to approve" if typed == Right.RW else ""
+    return _said(f"Granted: {principal} hears the Shared memories in {domain}{also}.", warnings)
+
+
+def _ungrant(call: Call) -> Reply:
+    principal, domain = parse_principal(call.args[0]), parse_domain(call.args[1])
+    domains.ungrant(call.gateway, call.listener, principal, domain)
+    return Reply(f"{principal} no longer has a grant on {domain}.")
+
+
+def _revoke(call: Call) -> Reply:
+    principal = parse_principal(call.args[0])
+    warnings = domains.revoke(call.gateway, call.listener, principal)
+    return _said(
+        f"Revoked {principal}, from its next request until {call.spell(f'reinstate {principal}')}.", warnings
+    )
+
+
+def _reinstate(call: Call) -> Reply:
+    principal = parse_principal(call.args[0])
+    back = domains.reinstate(
+        call.gateway, call.listener, principal, with_grants="no-grants" not in call.options
+    )
+    return Reply(f"Reinstated {principal}, with {_listed(back)}.")
+
+
+def _move(call: Call) -> Reply:
+    id = MemoryId.parse(call.args[0])
+    moved = domains.move(call.gateway, call.listener, id, parse_domain(call.args[1]))
+    stays = " It is still Private, so no grant opens it." if moved.tier is Tier.PRIVATE else ""
+    return Reply(f"Moved {id}, which is now {moved.id}.{stays}")
+
+
+def _agents(call: Call) -> Reply:
+    with call.gateway.database.read() as tx:
+        granted, names = grants.snapshot(tx), sorted(domains.known_domains(call.gateway, tx))
+    principals = sorted({*granted.rights, *granted.revoked})
+    holder = granted.owner_profile or call.gateway.profile
+    lines = [f"{PROFILE}:{holder} holds every domain."] if holder else []
+    for principal in principals:
+        revoked = "REVOKED " if principal in granted.revoked else ""
+        lines.append(f"{revoked}{principal}: {_listed(granted.rights.get(principal, {}))}")
+    if not principals:
+        lines.append(f"Nobody else has a grant. To give one: {call.spell('grant PRINCIPAL DOMAIN')}")
+    lines += [
+        "",
+        "Domains:",
+        *(f"{name}: {_described(call.gateway.settings.domain(name))}" for name in names),
+    ]
+    data = [
+        {"principal": each, "revoked": each in granted.revoked, "grants": dict(granted.rights.get(each, {}))}
+        for each in principals
+    ]
+    return Reply("\n".join(lines), data)
+
+
+def _audit(call: Call) -> Reply:
+    typed = call.text or str(AUDIT_LINES)
+    if not (typed.isdecimal() and len(typed) < 5 and 0 < int(typed) <= MAX_AUDIT_LINES):
+        raise UsageError(f"Give the number of lines, from 1 to {MAX_AUDIT_LINES}.")
+    with call.gateway.database.read() as tx:
+        found = grants.audit_lines(tx, int(typed), private=call.access.hears.private)
+    lines = [f"{e.at:%Y-%m-%d %H:%M:%S} UTC {'REFUSED ' * e.refused}{e.who}: {e.action}" for e in found]
+    data = [vars(each) | {"at": each.at.isoformat()} for each in found]
+    return Reply("\n".join(lines) or "Nothing has been decided or refused yet.", data)
+
+
+def _said(text: str, warnings: list[str]) -> Reply:
+    return Reply("\n".join([text, *(f"Note: {warning}" for warning in warnings)]))
+
+
+def _listed(rights: Mapping[str, Right]) -> str:
+    return ", ".join(f"{domain} ({right})" for domain, right in rights.items()) or "no grants"
+
+
+def _described(domain: DomainSettings) -> str:
+    where = "on this gateway only"
+    if domain.sync:
+        where = f"{'read from' if domain.sync.read_only else 'synced with'} {domain.sync.address.identity}"
+    return where + ("; every save is reviewed" if domain.review_all else "")
+
+
+COMMANDS = (
+    Command(
+        "grant PRINCIPAL DOMAIN [rw]",
+        "Let a chat, user or profile hear a domain's Shared memories; with rw, propose more.",
+        _grant,
+        Need.ADMIN,
+    ),
+    Command("ungrant PRINCIPAL DOMAIN", "Take one grant back.", _ungrant, Need.ADMIN),
+    Command(
+        "revoke PRINCIPAL",
+        "Shut a principal out, whatever it is granted, until reinstated.",
+        _revoke,
+        Need.ADMIN,
+    ),
+    Command("reinstate [--no-grants] PRINCIPAL", "End a revocation.", _reinstate, Need.ADMIN),
+    Command("move ID DOMAIN", "Move a memory to another domain.", _move, Need.ADMIN),
+    Command("agents", "List who has which grants, and the domains.", _agents, Need.ADMIN),
+    Command("audit [N]", "Show the last decisions and refusals.", _audit, Need.ADMIN),
+)

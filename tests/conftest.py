@@ -19,3 +19,13 @@ def gitea():
 
     with running_gitea() as server:
         yield server
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A gateway with default settings in a scratch Hermes home."""
+    from support.home import Home
+
+    home = Home(tmp_path / "home")
+    yield home
+    home.close()

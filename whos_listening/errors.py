@@ -1,6 +1,6 @@
 """Failures raised on purpose, split by whose fault they are. No message holds a memory's text."""
 
-__all__ = ["Refusal", "StoreError", "WhosListeningError"]
+__all__ = ["WhosListeningError"]
 
 
 class WhosListeningError(Exception):

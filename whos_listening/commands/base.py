@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.access import Access
-from whos_listening.policy.listener import TERMINAL, Listener
+from whos_listening.policy.listener import Listener
 
 
 class Need(Enum):
@@ -23,6 +23,7 @@ class Reply:
     text: str
     data: object = None  # what --json prints; None: the text, wrapped
     status: int = 0  # the command line's exit status
+    failed: bool = False  # the text is an error, which the command line prints to standard error
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,15 @@ class Call:
     access: Access
     args: tuple[str, ...]
     options: Mapping[str, str] = field(default_factory=dict)  # by name without dashes; a flag's value is ""
+    terminal: bool = False  # the command line, which may wait, draw progress and ask questions
 
     @property
     def text(self) -> str:
         return " ".join(self.args)
 
-    @property
-    def terminal(self) -> bool:
-        """Whether this is the command line, which may wait, draw progress and ask questions."""
-        return self.listener is TERMINAL
-
     def spell(self, words: str) -> str:
         """A command as it is typed where this one was."""
-        return spell(self.listener, words)
+        return spell(words, terminal=self.terminal)
 
 
 @dataclass(frozen=True)
@@ -62,5 +59,5 @@ class Command:
     diagnostic: bool = False  # runs even when the database does not open, and starts no sync
 
 
-def spell(listener: Listener, words: str) -> str:
-    return f"{'whos-listening' if listener is TERMINAL else '/memories'} {words}".rstrip()
+def spell(words: str, *, terminal: bool) -> str:
+    return f"{'whos-listening' if terminal else '/memories'} {words}".rstrip()

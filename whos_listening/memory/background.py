@@ -34,7 +34,9 @@ def wait(seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
-        job = next((thread for thread in others if thread.name.startswith(_PREFIX) and thread.is_alive()), None)
+        job = next(
+            (thread for thread in others if thread.name.startswith(_PREFIX) and thread.is_alive()), None
+        )
         if job is None:
             return
         job.join(left)

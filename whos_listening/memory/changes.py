@@ -13,7 +13,7 @@ from whos_listening.errors import Refusal
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.status import LIVE, MOVES, Move, Status
 from whos_listening.policy.terms import Tier
-from whos_listening.store import events, memories, records, search, tombstones
+from whos_listening.store import events, grants, memories, records, search, tombstones
 from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor, Undo
 from whos_listening.store.memories import Fact, Fields, Provenance
@@ -93,7 +93,9 @@ class Step:
     def live_twin(self, fact: Fact) -> Fact | None:
         """Another live memory of the same domain and tier with the same words."""
         twins = memories.same_key(self.tx, fact.domain, fact.key)
-        return next((t for t in twins if t.row != fact.row and t.tier is fact.tier and t.status in LIVE), None)
+        return next(
+            (t for t in twins if t.row != fact.row and t.tier is fact.tier and t.status in LIVE), None
+        )
 
     def _with_status(self, fact: Fact, status: Status) -> Fact:
         moved = replace(fact, status=status, status_at=self.now, forget_request="", doubt="")
@@ -137,6 +139,12 @@ class Step:
             before=memories.dump_state(before) if before else None,
             undo=undo,
         )
+        if after.provenance.written_by == Actor.GUEST:
+            who = after.provenance.author if self.actor is Actor.GUEST else self.actor
+            if before is None or before.status is not after.status:
+                grants.audit(
+                    self.tx, self.now, who, f"{after.id} {action}", private=after.tier is Tier.PRIVATE
+                )
         tombstones.follow(self.tx, after)
         search.update(self.tx, before, after)
         if self.actor is not Actor.SYNC:

@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from random import Random, SystemRandom
 from typing import Self
 
+from whos_listening.memory import profiles
 from whos_listening.memory.configuration import load_settings
 from whos_listening.policy.access import Access, access
 from whos_listening.policy.listener import Listener, Verdict, private_verdict
@@ -34,11 +35,6 @@ def _wall_clock() -> datetime:
     return datetime.now(UTC)
 
 
-@cache
-def _database(path: Path) -> Database:
-    return Database(path)
-
-
 @dataclass(frozen=True)
 class Gateway:
     """Cheap to make, so make one for each operation. Work handed to a thread keeps the home that it began in."""
@@ -62,8 +58,9 @@ class Gateway:
     ) -> Self:
         home, host = home.expanduser().absolute(), host or Host()
         settings = load_settings(home / FOLDER, host.settings)
-        database = _database(settings.db_path or home / FOLDER / DATABASE)
-        return cls(home, settings, database, host.secret, host.profile, clock, random or SystemRandom())
+        tenancy = profiles.enter(home, home / FOLDER / DATABASE, settings, host.profile)
+        random = random or SystemRandom()
+        return cls(home, tenancy.settings, tenancy.database, host.secret, tenancy.profile, clock, random)
 
     @property
     def folder(self) -> Path:

@@ -6,7 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.access import Access
 from whos_listening.policy.listener import Listener
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Provenance
 
 
 @dataclass(frozen=True)
@@ -56,3 +60,21 @@ class Turn:
     after_outside_content: bool = False
     ask: Ask | None = None  # None where a side call might end up on another route
     budget: Budget = field(default_factory=Budget)
+
+    @property
+    def model(self) -> str:
+        return self.listener.route.model if self.listener.route else ""
+
+
+def provenance(gateway: Gateway, turn: Turn, access: Access, tool: str) -> Provenance:
+    route = turn.listener.route
+    return Provenance(
+        written_by=Actor.ASSISTANT if access.owner else Actor.GUEST,
+        via=tool,
+        author=access.who,
+        platform=turn.listener.platform,
+        route=f"{route.provider}/{route.model}" if route else "",
+        route_tier=gateway.verdict(turn.listener).tier if route else "",
+        session=turn.session,
+        turn=turn.id,
+    )

@@ -49,6 +49,16 @@ class MemoryId:
         match = _ID.fullmatch(typed.strip().lower())
         if not match:
             raise Refusal("That is not a memory's id. Ids look like P2, S3 or family/S3.")
+        return cls._of(match)
+
+    @classmethod
+    def mentioned_in(cls, message: str) -> set[Self]:
+        """The ids that stand in `message` as words of their own."""
+        words = re.findall(r"[a-z0-9][a-z0-9/_-]*", message.lower())
+        return {cls._of(match) for word in words if (match := _ID.fullmatch(word.rstrip("/_-")))}
+
+    @classmethod
+    def _of(cls, match: re.Match[str]) -> Self:
         domain, letter, number = match.groups()
         return cls(domain or PERSONAL, Tier.PRIVATE if letter == "p" else Tier.SHARED, int(number))
 

@@ -151,7 +151,9 @@ class Database:
     def _check_version(self, connection: Transaction) -> int:
         version = int(_pragma(connection, "user_version"))
         application = _pragma(connection, "application_id")
-        if application != APPLICATION_ID and (application or version or _pragma(connection, "schema_version")):
+        if application != APPLICATION_ID and (
+            application or version or _pragma(connection, "schema_version")
+        ):
             raise StoreError(
                 f"{self.path} is another program's database. It was left as it is. "
                 "Move it away, or point db_path at a new file."
@@ -172,7 +174,9 @@ class Database:
         return StoreError(f"{self.path} {_ADVICE.get(code, unknown)}")
 
     def _busy(self) -> StoreBusy:
-        return StoreBusy(f"Another process is holding {self.path}. Nothing was changed. Try again in a moment.")
+        return StoreBusy(
+            f"Another process is holding {self.path}. Nothing was changed. Try again in a moment."
+        )
 
 
 def _pragma(connection: Transaction, name: str) -> int | str:

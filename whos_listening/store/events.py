@@ -1,6 +1,5 @@
 """What happened to each memory, and what an undo needs. An event holds no memory text."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -56,16 +55,18 @@ def add(
 
 
 def of_memory(tx: Transaction, row: int) -> list[Event]:
-    return list(_where(tx, "memory = ? ORDER BY id", row))
+    return _where(tx, "memory = ?", row)
 
 
 def of_step(tx: Transaction, step: int) -> list[Event]:
-    return list(_where(tx, "step = ? ORDER BY id", step))
+    return _where(tx, "step = ?", step)
 
 
-def open_to_undo(tx: Transaction) -> Iterator[Event]:
-    """Newest first."""
-    return _where(tx, "undo = 'open' ORDER BY id DESC")
+def open_steps(tx: Transaction) -> list[int]:
+    """The steps that may be undone, newest first."""
+    return [
+        step for (step,) in tx.execute("SELECT DISTINCT step FROM events WHERE undo = 'open' ORDER BY 1 DESC")
+    ]
 
 
 def revision(tx: Transaction, row: int) -> int:
@@ -84,7 +85,9 @@ def erase(tx: Transaction, row: int) -> None:
     tx.execute("DELETE FROM events WHERE memory = ?", (row,))
 
 
-def _where(tx: Transaction, test: str, *values: object) -> Iterator[Event]:
-    rows = tx.execute(f"SELECT * FROM events WHERE {test}", values)
-    for id, step, memory, action, actor, at, before, undo in rows:
-        yield Event(id, step, memory, action, Actor(actor), datetime.fromisoformat(at), before, Undo(undo))
+def _where(tx: Transaction, test: str, value: int) -> list[Event]:
+    rows = tx.execute(f"SELECT * FROM events WHERE {test} ORDER BY id", (value,))
+    return [
+        Event(id, step, memory, action, Actor(actor), datetime.fromisoformat(at), before, Undo(undo))
+        for id, step, memory, action, actor, at, before, undo in rows
+    ]

@@ -151,7 +151,9 @@ def next_id(tx: Transaction, domain: str, tier: Tier) -> MemoryId:
     """An id that is never given out again."""
     tx.execute("INSERT OR IGNORE INTO numbers VALUES (?, ?, 0)", (domain, tier))
     tx.execute("UPDATE numbers SET last = last + 1 WHERE domain = ? AND tier = ?", (domain, tier))
-    (number,) = tx.execute("SELECT last FROM numbers WHERE domain = ? AND tier = ?", (domain, tier)).fetchone()
+    (number,) = tx.execute(
+        "SELECT last FROM numbers WHERE domain = ? AND tier = ?", (domain, tier)
+    ).fetchone()
     return MemoryId(domain, tier, number)
 
 

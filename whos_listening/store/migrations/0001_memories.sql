@@ -54,7 +54,7 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_memory ON events (memory);
 CREATE INDEX events_by_step ON events (step);
-CREATE INDEX events_open ON events (id) WHERE undo = 'open';
+CREATE INDEX events_open ON events (step) WHERE undo = 'open';
 
 -- The hash of a forgotten memory's words. It outlives the row, which a purge deletes.
 CREATE TABLE tombstones (

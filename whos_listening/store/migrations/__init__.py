@@ -25,6 +25,12 @@ def migrate(connection: sqlite3.Connection, version: int) -> None:
     connection.execute(f"PRAGMA user_version = {latest()}")
 
 
+def replay(connection: sqlite3.Connection, number: int) -> None:
+    """Run one file again, to put back tables of derived data."""
+    for statement in _statements(_files()[number].read_text(encoding="utf-8")):
+        connection.execute(statement)
+
+
 def _statements(script: str) -> Iterator[str]:
     statement = ""
     for line in script.splitlines(keepends=True):

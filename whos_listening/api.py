@@ -1,0 +1,121 @@
+"""Memories from Python, as the owner at this gateway's terminal."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from whos_listening.errors import Refusal
+from whos_listening.memory import edit, lookup, recall, sync
+from whos_listening.memory.changes import change
+from whos_listening.memory.draft import Draft
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.rules import cleaned
+from whos_listening.memory.save import save
+from whos_listening.memory.turn import Turn
+from whos_listening.policy.listener import TERMINAL
+from whos_listening.policy.status import Move
+from whos_listening.policy.terms import EVERYTHING, PERSONAL, MemoryId, Tier, parse_domain
+from whos_listening.store.database import Transaction
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Fact, Provenance
+
+__all__ = ["Entry", "Memory", "Proposal"]
+
+_PUSH_WAIT = 20.0
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str  # such as P2, S3 or family/S3
+    text: str
+    tier: str  # private or shared
+    status: str
+    domain: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    outcome: str  # saved, held, duplicate or blocked
+    entry: Entry | None  # the new memory, or the one that it repeats
+
+
+class Memory:
+    """Methods raise `WhosListeningError`, with the cause and the fix, and have then changed nothing."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    @classmethod
+    def open(cls, home: str | os.PathLike[str]) -> Self:
+        """`home` is a Hermes home."""
+        memory = cls(Path(home).expanduser().absolute())
+        with memory._gateway().database.read():
+            return memory
+
+    def close(self) -> None:
+        """Give unsent changes a moment to go out, and let go of the database."""
+        gateway = self._gateway()
+        sync.push_soon(gateway, _PUSH_WAIT)
+        gateway.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(self, text: str, tier: str | None = None, *, domain: str = PERSONAL) -> Entry:
+        """Save a memory with no checks. It is Private by default, except on a Shared gateway."""
+        gateway = self._gateway()
+        with change(gateway, Actor.USER) as step:
+            _require_owner(gateway, step.tx)
+            fact = edit.add(step, text, parse_domain(domain), _tier(tier), Provenance(Actor.USER, "Python"))
+        sync.push_soon(gateway)
+        return _entry(fact)
+
+    def propose(self, text: str, tier: str | None = None, *, domain: str = PERSONAL) -> Proposal:
+        """Save as an assistant would, through every check. No model can be asked, so sharing waits for the owner."""
+        gateway = self._gateway()
+        with gateway.database.read() as tx:
+            access = gateway.access(tx, TERMINAL)
+        source = Provenance(Actor.ASSISTANT if access.owner else Actor.GUEST, "Python", access.who)
+        draft = Draft(cleaned(text), source, _tier(tier), parse_domain(domain), guest=not access.owner)
+        saved = save(gateway, Turn(TERMINAL), draft)
+        sync.push_soon(gateway)
+        heard = saved.fact if saved.fact and saved.fact.within(access.hears) else None
+        return Proposal(saved.outcome.value, _entry(heard) if heard else None)
+
+    def search(self, query: str, limit: int = 10) -> list[Entry]:
+        """The best matches first."""
+        gateway = self._gateway()
+        with gateway.database.read() as tx:
+            hears = gateway.access(tx, TERMINAL).hears
+            return [_entry(fact) for fact in recall.search(gateway, tx, hears, query, max(limit, 0))]
+
+    def forget(self, id: str) -> None:
+        gateway = self._gateway()
+        with change(gateway, Actor.USER) as step:
+            _require_owner(gateway, step.tx)
+            step.move(lookup.require(step.tx, MemoryId.parse(id), EVERYTHING), Move.FORGET)
+        sync.push_soon(gateway)
+
+    def _gateway(self) -> Gateway:
+        return Gateway.at(self._home)
+
+
+def _require_owner(gateway: Gateway, tx: Transaction) -> None:
+    access = gateway.access(tx, TERMINAL)
+    if not access.owner:
+        raise Refusal(f"Only the owner can do that. {access.limit}".strip())
+
+
+def _tier(typed: str | None) -> Tier | None:
+    try:
+        return None if typed is None else Tier(str(typed).strip().lower())
+    except ValueError:
+        raise Refusal('The tier is "private" or "shared".') from None
+
+
+def _entry(fact: Fact) -> Entry:
+    return Entry(str(fact.id), fact.text, fact.tier.value, fact.status.value, fact.domain)

@@ -1,0 +1,74 @@
+"""The command line: `whos-listening [--home DIR] [--json] WORDS...`"""
+
+import argparse
+import json
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from whos_listening.commands.base import Reply
+from whos_listening.commands.table import run
+from whos_listening.memory.gateway import Gateway, Host
+from whos_listening.policy.listener import TERMINAL
+from wl_sync.terminal import tolerate_any_text
+
+__all__ = ["main"]
+
+_INTERRUPTED = 130
+_OPTIONS = "\nAny command takes --json, and --home DIR for another Hermes home than $HERMES_HOME."
+
+
+def main(argv: Sequence[str] | None = None, *, home: Path | None = None, host: Host | None = None) -> int:
+    """Returns the exit status. `hermes whos-listening` passes Hermes' own `home` and `host`."""
+    tolerate_any_text(sys.stdout, sys.stderr)
+    logging.getLogger("whos_listening").addHandler(logging.NullHandler())
+    parser = argparse.ArgumentParser("whos-listening", add_help=False, allow_abbrev=False)
+    parser.add_argument("--home", type=Path)
+    parser.add_argument("--json", action="store_true")
+    words = list(sys.argv[1:] if argv is None else argv)
+    end = words.index("--") if "--" in words else len(words)
+    options, rest = parser.parse_known_args(words[:end])
+    gateway = Gateway.at(options.home) if options.home else Gateway.at(home or _default_home(), host)
+    try:
+        reply = run(gateway, TERMINAL, [*rest, *words[end:]], terminal=True)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    finally:
+        gateway.database.close()
+    _print(reply, as_json=options.json, more=_OPTIONS if rest[:1] in (["help"], ["-h"], ["--help"]) else "")
+    return reply.status
+
+
+def _default_home() -> Path:
+    """Where Hermes itself looks, its sticky profile (`hermes profile use`) included."""
+    if named := os.environ.get("HERMES_HOME", "").strip():
+        return Path(named)
+    root = Path.home() / ".hermes"
+    if sys.platform == "win32":
+        root = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "hermes"
+    with suppress(OSError, ValueError):
+        profile = root / "profiles" / (root / "active_profile").read_text(encoding="utf-8").strip()
+        if profile.parent.name == "profiles" and profile.is_dir():
+            return profile
+    return root
+
+
+def _print(reply: Reply, *, as_json: bool, more: str) -> None:
+    try:
+        if as_json:
+            print(
+                json.dumps({"message": reply.text} if reply.data is None else reply.data, indent=1),
+                flush=True,
+            )
+        else:
+            print(reply.text + more, file=sys.stderr if reply.failed else sys.stdout, flush=True)
+    except BrokenPipeError:  # as in `whos-listening list | head`
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

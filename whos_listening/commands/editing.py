@@ -1,0 +1,203 @@
+"""Commands by which the owner changes memories. Each is one step: whole or not at all, and one undo."""
+
+from collections.abc import Callable
+
+from whos_listening.commands.base import Call, Command, Need, Reply
+from whos_listening.commands.display import as_json, line, plural
+from whos_listening.errors import Refusal
+from whos_listening.memory import edit, lookup
+from whos_listening.memory.changes import Step, change
+from whos_listening.memory.draft import Draft
+from whos_listening.memory.purge import purge
+from whos_listening.memory.rules import cleaned, last_day
+from whos_listening.memory.save import save
+from whos_listening.memory.turn import Turn
+from whos_listening.memory.undo import undo
+from whos_listening.policy.status import LIVE, MOVES, Move, Status
+from whos_listening.policy.terms import EVERYTHING, PERSONAL, MemoryId, Tier, parse_domain
+from whos_listening.store import memories
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Fact, Provenance
+
+_BEYOND_REACH = """A purge cannot reach these copies:
+- exports that you made, and any file that it was imported from
+- Hermes' own chats, logs and backups, where you or the assistant wrote it
+- if it was ever Shared: the sync repository's Git history, and other gateways until you purge it there"""
+
+
+def ids(call: Call) -> list[MemoryId]:
+    """People separate them with commas as often as with spaces."""
+    return list(dict.fromkeys(map(MemoryId.parse, call.text.replace(",", " ").split() or [""])))
+
+
+def source(call: Call, via: str) -> Provenance:
+    writer = Actor.USER if call.access.owner else Actor.GUEST
+    return Provenance(writer, via, call.access.who, call.listener.platform)
+
+
+def each(call: Call, act: Callable[[Step, Fact], str]) -> Reply:
+    """Apply `act` to every memory named, among those that may be shown here."""
+    with change(call.gateway, Actor.USER) as step:
+        said = [act(step, lookup.require(step.tx, id, call.access.hears)) for id in ids(call)]
+    return Reply("\n".join(said))
+
+
+def _add(call: Call) -> Reply:
+    # In lower case only: "Shared a flat with Bo" is a fact, not a choice of tier.
+    tier = Tier(call.args[0]) if call.args[0] in list(Tier) else None
+    text = " ".join(call.args[1:] if tier else call.args)
+    domain = parse_domain(call.options.get("domain", PERSONAL))
+    if not call.access.owner:
+        return _propose(call, text, domain, tier)
+    with change(call.gateway, Actor.USER) as step:
+        fact = edit.add(step, text, domain, tier, source(call, "add"))
+        shared = edit.live_with_words(step, fact.text, domain, Tier.SHARED)
+    if not fact.within(call.access.hears):
+        return Reply(f"Saved as {fact.tier.label}. It is not shown or recalled in this chat.")
+    reply = f"Saved as {fact.tier.label}: {line(fact, call.gateway.today())}"
+    if shared and shared != fact:
+        reply += f"\n{shared.id} says the same and is Shared. To take it back: {call.spell(f'unshare {shared.id}')}"
+    return Reply(reply, as_json(fact))
+
+
+def _propose(call: Call, text: str, domain: str, tier: Tier | None) -> Reply:
+    writable = call.access.proposes
+    if "domain" not in call.options and len(writable) == 1:
+        domain = min(writable)
+    if domain not in writable:
+        offer = f" You can propose to {', '.join(sorted(writable))}, with --domain." if writable else ""
+        raise Refusal(f"Only the owner can add to {domain}.{offer} {call.access.limit}".strip())
+    save(
+        call.gateway, Turn(call.listener), Draft(cleaned(text), source(call, "add"), tier, domain, guest=True)
+    )
+    return Reply(f"Proposed to {domain}. If it is new, it waits for the owner.")
+
+
+def _forget(call: Call) -> Reply:
+    """Works from anywhere, even on a memory that cannot be shown there."""
+    said = []
+    with change(call.gateway, Actor.USER) as step:
+        for id in ids(call):
+            if call.access.hears.covers(id.domain, id.tier):
+                fact = lookup.require(step.tx, id, call.access.hears)
+                # It may have gone a moment ago, as the history of another that was named.
+                if fact.status is not Status.FORGOTTEN:
+                    step.move(fact, Move.FORGET)
+                said.append(f"Forgot {id}.")
+                continue
+            hidden = lookup.find(step.tx, id, EVERYTHING)
+            if hidden and hidden.status in MOVES[Move.FORGET]:
+                step.move(hidden, Move.FORGET)
+            said.append(f"If there was a {id}, it is forgotten. Check where it can be shown.")
+    return Reply("\n".join(said))
+
+
+def _forget_chat(call: Call) -> Reply:
+    hears = call.access.hears
+    with change(call.gateway, Actor.USER) as step:
+        named = MemoryId.mentioned_in(call.text)
+        chat = lookup.require(step.tx, named.pop(), hears).provenance.session if named else call.text
+        saves = [
+            fact for fact in memories.select(step.tx, hears, LIVE) if chat and fact.provenance.session == chat
+        ]
+        if not saves:
+            raise Refusal(
+                f"No memory here was saved in that chat. {call.spell('show ID')} names a memory's chat."
+            )
+        for fact in saves:
+            step.move(fact, Move.FORGET)
+    count, listed = plural(len(saves), "memory", "memories"), ", ".join(str(fact.id) for fact in saves)
+    return Reply(f"Forgot {count} from that chat: {listed}. To take that back: {call.spell('undo')}")
+
+
+def _restore(call: Call) -> Reply:
+    return each(call, lambda step, fact: f"Restored {line(edit.restore(step, fact), call.gateway.today())}")
+
+
+def _replace(call: Call) -> Reply:
+    with change(call.gateway, Actor.USER) as step:
+        old = lookup.require(step.tx, MemoryId.parse(call.args[0]), call.access.hears)
+        new = edit.replace_text(step, old, " ".join(call.args[1:]), source(call, "replace"))
+    return Reply(f"Replaced {old.id} with {line(new, call.gateway.today())}", as_json(new))
+
+
+def _share(call: Call) -> Reply:
+    return each(
+        call,
+        lambda step, fact: f"{fact.id} is now Shared, as {edit.share(step, fact, source(call, 'share')).id}.",
+    )
+
+
+def _unshare(call: Call) -> Reply:
+    def unshare(step: Step, fact: Fact) -> str:
+        private = edit.unshare(step, fact)
+        new_id = f", as {private.id}" if private.within(call.access.hears) else ""
+        return f"{fact.id} is now Private{new_id}. Other gateways drop it when they next sync."
+
+    return each(call, unshare)
+
+
+def _pin(call: Call) -> Reply:
+    return each(call, lambda step, fact: f"Pinned {edit.set_pinned(step, fact, True).id}.")
+
+
+def _unpin(call: Call) -> Reply:
+    return each(call, lambda step, fact: f"Unpinned {edit.set_pinned(step, fact, False).id}.")
+
+
+def _until(call: Call) -> Reply:
+    typed, today = call.args[1], call.gateway.today()
+    day = None if typed.lower() == "never" else last_day(typed, today)
+    with change(call.gateway, Actor.USER) as step:
+        fact = edit.set_until(
+            step, lookup.require(step.tx, MemoryId.parse(call.args[0]), call.access.hears), day
+        )
+    return Reply(line(fact, today), as_json(fact))
+
+
+def _undo(call: Call) -> Reply:
+    hears = call.access.hears
+    with change(call.gateway, Actor.USER) as step:
+        undone = undo(step, hears)
+    what = ", ".join(
+        f"{(e.after if e.after.within(hears) else e.before or e.after).id} {e.action(hears)}"
+        for e in undone.episodes
+    )
+    if undone.obstacle:
+        return Reply(
+            f"Not undone ({what}): {undone.obstacle}. Another undo takes the change before it.", status=1
+        )
+    return Reply(f"Undone: {what}.")
+
+
+def _purge(call: Call) -> Reply:
+    erased = purge(call.gateway, ids(call) if call.args else [], call.access.hears)
+    if not erased:
+        return Reply("No deleted text is left in the database.")
+    listed = ", ".join(str(fact.id) for fact in erased if fact.within(call.access.hears))
+    return Reply(f"Erased {listed}.\n{_BEYOND_REACH}")
+
+
+COMMANDS = (
+    Command(
+        "add [--domain NAME] [shared] TEXT...",
+        "Save a memory yourself, with no checks. Private unless you say shared.",
+        _add,
+        Need.ANYONE,
+    ),
+    Command("replace ID TEXT...", "Correct a memory. The old text becomes its history.", _replace),
+    Command("forget ID...", "Forget memories. The assistant cannot save their words again.", _forget),
+    Command(
+        "forget chat ID", "Forget all that one chat saved. Give the chat's id, or one memory's.", _forget_chat
+    ),
+    Command("restore ID...", "Bring forgotten memories back.", _restore),
+    Command("share ID...", "Make Private memories Shared.", _share),
+    Command(
+        "unshare ID...", "Make Shared memories Private, and withdraw them from other gateways.", _unshare
+    ),
+    Command("pin ID...", "Recall these on every turn.", _pin),
+    Command("unpin ID...", "Recall these only when they are relevant.", _unpin),
+    Command("until ID DATE", "Stop recalling a memory after DATE (2027-05-12), or never.", _until),
+    Command("undo", "Take back the last change made on this gateway.", _undo),
+    Command("purge [ID...]", "Erase the text of forgotten memories for good.", _purge, Need.TERMINAL),
+)

@@ -1,0 +1,59 @@
+"""A second look, in the background, at a save that waits only because the chat had read outside content."""
+
+import logging
+
+from whos_listening.errors import NoAnswer
+from whos_listening.memory import background, consent, sync
+from whos_listening.memory.changes import change
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.turn import Turn
+from whos_listening.policy.status import Move
+from whos_listening.policy.terms import Tier
+from whos_listening.store import events, memories
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Fact
+
+log = logging.getLogger(__name__)
+
+
+def start(gateway: Gateway, turn: Turn, fact: Fact) -> None:
+    if not gateway.settings.auto_review:
+        return
+    try:
+        if fact.tier is Tier.PRIVATE and not gateway.verdict(turn.listener).private:
+            raise NoAnswer("the memory is Private and the chat is not")
+        consent.reserve(turn)
+    except NoAnswer as why:
+        log.info("Auto-review for held save %s did not run: %s", fact.id, why)
+        _note(gateway, fact, f"Auto-review did not run: {why}.")
+    else:
+        background.start("Auto-review", lambda: _review(gateway, turn, fact))
+
+
+def _review(gateway: Gateway, turn: Turn, fact: Fact) -> None:
+    try:
+        answer = consent.ask(turn, consent.STATED, {"memory": fact.text}, consent.SAVE_SECONDS)
+    except NoAnswer as why:
+        verdict, note = f"no verdict ({why})", f"Auto-review gave no verdict: {why}."
+    else:
+        verdict, note = "keeps waiting", f"Auto-review said no: {answer.reason}"
+        if answer.given:
+            verdict, note = "saved" if _approve(gateway, fact) else "overtaken", ""
+    log.info("Auto-review for held save %s on %s: %s", fact.id, turn.model, verdict)
+    if note:
+        _note(gateway, fact, note)
+    sync.push_soon(gateway)
+
+
+def _approve(gateway: Gateway, fact: Fact) -> bool:
+    """Whatever happened to the memory since it was held, a forget request included, wins."""
+    with change(gateway, Actor.AUTO_REVIEW) as step:
+        untouched = len(events.of_memory(step.tx, fact.row)) == 1
+        if untouched:
+            step.move(fact, Move.APPROVE)
+        return untouched
+
+
+def _note(gateway: Gateway, fact: Fact, note: str) -> None:
+    with gateway.database.write() as tx:
+        memories.set_note(tx, fact.row, note)

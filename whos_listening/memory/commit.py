@@ -1,0 +1,110 @@
+"""The transaction that ends an assistant's save.
+
+The checks ran with no lock held, so whatever they found is read again here. Whatever depends only on Shared
+memories is decided first, and only then are Private ones consulted.
+"""
+
+from typing import Unpack
+
+from whos_listening.memory import edit
+from whos_listening.memory.changes import Step
+from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
+from whos_listening.memory.rules import room_for_pin
+from whos_listening.policy.settings import TierDuplicates
+from whos_listening.policy.status import LIVE, Status
+from whos_listening.policy.terms import MemoryId, Tier
+from whos_listening.store import events, memories, records, tombstones
+from whos_listening.store.memories import Fact, Fields
+from wl_sync.text import finer_key
+
+
+def commit(step: Step, draft: Draft) -> Saved:
+    if draft.replaces and _current(step, draft.replaces) != draft.replaces:
+        return Saved(Outcome.OVERTAKEN, draft, draft.replaces.tier)
+    if known := _known_as(step, draft, Tier.SHARED):
+        return known
+    if draft.tier is Tier.PRIVATE:
+        return _known_as(step, draft, Tier.PRIVATE) or _create(step, draft)
+    # Taken even if a Private memory then stops the save, which the Shared numbers must not betray.
+    id = memories.next_id(step.tx, draft.domain, Tier.SHARED)
+    if any(events.revision(step.tx, row) != revision for row, revision in draft.revisions.items()):
+        return Saved(Outcome.OVERTAKEN, draft, Tier.PRIVATE)
+    return _share(step, draft, id)
+
+
+def _known_as(step: Step, draft: Draft, tier: Tier) -> Saved | None:
+    """The outcome, if this tier already has the fact or has forgotten it."""
+    twin = edit.live_with_words(step, draft.text, draft.domain, tier)
+    # A save that waits, such as a guest's proposal, must not keep the owner's Private copy out.
+    if twin and (twin.status is Status.ACTIVE or tier is draft.tier):
+        return Saved(Outcome.DUPLICATE, draft, tier, _refresh(step, draft, twin))
+    if _forgotten(step, draft, tier):
+        return Saved(Outcome.BLOCKED, draft, tier)
+    near = _current(step, draft.shared_repeat if tier is Tier.SHARED else draft.private_repeat)
+    # The owner is to be asked about sharing these words, not another memory's; and a pin needs its own text.
+    if near and not draft.share_request and (near.pinned or not draft.pinned):
+        return Saved(Outcome.DUPLICATE, draft, tier, near)
+    return None
+
+
+def _share(step: Step, draft: Draft, id: MemoryId) -> Saved:
+    """Save as Shared, settling what becomes of a Private memory that says the same."""
+    twin = edit.live_with_words(step, draft.text, draft.domain, Tier.PRIVATE)
+    # A guest's proposal is for the owner to judge, and its fate must tell the guest nothing.
+    if twin is None and not draft.guest and _forgotten(step, draft, Tier.PRIVATE):
+        return Saved(Outcome.BLOCKED, draft, Tier.PRIVATE)
+    match = twin or _current(step, draft.private_repeat)
+    if match is None or draft.replaces:
+        return _create(step, draft, id=id)
+    permitted = draft.permission is Permission.GIVEN
+    if twin and twin.status is Status.ACTIVE and permitted:
+        if draft.hold:
+            return _create(step, draft, id=id, replaces=twin.row)
+        shared = edit.promote(step, twin, draft.source, id)
+        return Saved(Outcome.SAVED, draft, Tier.SHARED, _refresh(step, draft, shared))
+    rule = TierDuplicates.ASK if draft.guest else step.gateway.settings.tier_duplicates
+    if rule is TierDuplicates.PRIVATE:
+        return Saved(Outcome.DUPLICATE, draft, Tier.PRIVATE, match)
+    if rule is TierDuplicates.SHARED and match.status is Status.ACTIVE:
+        return _create(step, draft, id=id, replaces=match.row)
+    return _create(step, draft, id=id, duplicate_of=match.row)
+
+
+def _create(step: Step, draft: Draft, **extra: Unpack[Fields]) -> Saved:
+    wants_pin = draft.pinned or bool(draft.replaces and draft.replaces.pinned)
+    fields = Fields(
+        hold=draft.hold,
+        share_request=draft.share_request,
+        pinned=wants_pin and room_for_pin(step.tx, draft.domain, draft.tier),
+        until=draft.until,
+        inferred=draft.inferred,
+        replaces=draft.replaces.row if draft.replaces else None,
+    )
+    fact = step.create(draft.text, draft.domain, draft.tier, draft.source, **(fields | extra))
+    return Saved(Outcome.HELD if draft.hold else Outcome.SAVED, draft, fact.tier, fact)
+
+
+def _refresh(step: Step, draft: Draft, fact: Fact) -> Fact:
+    """Saying a fact again can pin it, change its last day, or ask for it to be shared."""
+    fields = Fields()
+    if draft.share_request and fact.tier is Tier.PRIVATE and not fact.share_request:
+        fields["share_request"] = True
+    if not draft.hold:
+        if draft.pinned and not fact.pinned and room_for_pin(step.tx, fact.domain, fact.tier):
+            fields["pinned"] = True
+        if draft.until != fact.until and (draft.until or fact.expired(step.gateway.today())):
+            fields["until"] = draft.until
+    return step.update(fact, "saved again", **fields) if fields else fact
+
+
+def _forgotten(step: Step, draft: Draft, tier: Tier) -> bool:
+    stones = tombstones.matching(step.tx, draft.domain, finer_key(draft.text))
+    if any(stone.tier is tier for stone in stones):
+        return True
+    return tier is Tier.SHARED and records.is_forgotten(step.tx, draft.domain, draft.text)
+
+
+def _current(step: Step, fact: Fact | None) -> Fact | None:
+    """`fact` as it is now, if it is still live under the same id."""
+    now = memories.get(step.tx, fact.row) if fact else None
+    return now if fact and now and now.id == fact.id and now.status in LIVE else None

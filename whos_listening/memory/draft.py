@@ -1,0 +1,72 @@
+"""An assistant's save on its way in, and what became of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from enum import Enum, StrEnum, auto
+
+from whos_listening.policy.terms import PERSONAL, Tier
+from whos_listening.store.memories import Fact, Provenance
+
+
+class Hold(StrEnum):
+    """Why a save or a forget waits, beside the rule screen's reasons."""
+
+    OUTSIDE_CONTENT = "the chat had read outside content"
+    REPLACES_AFTER_OUTSIDE_CONTENT = "it replaces a memory, and the chat had read outside content"
+    TOO_MANY_FORGETS = "the assistant had reached its limit of forgets for one turn"
+    GUEST = "someone other than the owner proposed it"
+    REVIEW_ALL = "its domain reviews every save"
+    BROKEN_SETTINGS = "the settings could not be read"
+
+
+class Permission(Enum):
+    """What the sharing check found."""
+
+    UNASKED = auto()
+    GIVEN = auto()
+    NOT_GIVEN = auto()
+    UNKNOWN = auto()  # the check could not run, so the owner is asked
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    source: Provenance
+    asked: Tier | None = None  # the tier that the assistant named
+    domain: str = PERSONAL
+    guest: bool = False
+    pinned: bool = False
+    until: date | None = None
+    inferred: bool = False
+    replaces: Fact | None = None
+
+    # What the checks found.
+    tier: Tier = Tier.PRIVATE
+    hold: str = ""
+    permission: Permission = Permission.UNASKED
+    shared_repeat: Fact | None = None
+    private_repeat: Fact | None = None
+    revisions: Mapping[int, int] = field(
+        default_factory=dict
+    )  # of the Private matches, before the sharing check
+
+    @property
+    def share_request(self) -> bool:
+        return self.permission is Permission.UNKNOWN
+
+
+class Outcome(StrEnum):
+    SAVED = "saved"
+    HELD = "held"
+    DUPLICATE = "duplicate"
+    BLOCKED = "blocked"
+    OVERTAKEN = "overtaken"  # a memory that it depended on changed during the checks
+
+
+@dataclass(frozen=True)
+class Saved:
+    outcome: Outcome
+    draft: Draft
+    tier: Tier  # of whatever decided the outcome: a listener who may not hear that tier is not told it
+    fact: Fact | None = None  # the new memory, or the one that it repeats

@@ -1,0 +1,39 @@
+"""Erasing a memory's text from every file of ours. Its tombstone stays."""
+
+from collections.abc import Sequence
+
+from whos_listening.errors import Refusal, StoreBusy
+from whos_listening.memory import lookup
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.history import predecessors
+from whos_listening.policy.status import LIVE
+from whos_listening.policy.terms import MemoryId, Scope
+from whos_listening.store import events, ledger, memories, records, references, search
+from whos_listening.store.database import Transaction
+from whos_listening.store.memories import Fact
+
+
+def purge(gateway: Gateway, ids: Sequence[MemoryId], scope: Scope) -> list[Fact]:
+    """Erase these memories, their history, and other dead copies of their words. Returns all that went."""
+    with gateway.database.write() as tx:
+        doomed = {fact.row: fact for id in ids for fact in _with_copies(tx, lookup.require(tx, id, scope))}
+        for fact in doomed.values():
+            for holder in (references, ledger, records, search, memories):
+                holder.erase(tx, fact)
+            events.erase(tx, fact.row)
+    try:
+        gateway.database.scrub()
+    except StoreBusy:
+        raise StoreBusy(
+            "The text is deleted, but another process is reading the database, so its old bytes are still on "
+            "disk. Run `whos-listening purge` with no id to finish."
+        ) from None
+    return list(doomed.values())
+
+
+def _with_copies(tx: Transaction, fact: Fact) -> list[Fact]:
+    if fact.status in LIVE:
+        raise Refusal(f"{fact.id} is {fact.status}. Forget it first: a purge cannot be undone.")
+    texts = [fact, *(old for old in predecessors(tx, fact) if old.status not in LIVE)]
+    copies = (copy for text in texts for copy in memories.same_key(tx, text.domain, text.key))
+    return [copy for copy in copies if copy.status not in LIVE]

@@ -1,0 +1,44 @@
+"""Telling the owner, at most once a day, that something waits."""
+
+from datetime import datetime, timedelta
+
+from whos_listening.errors import StoreError
+from whos_listening.memory import review
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.listener import Listener
+from whos_listening.policy.terms import Scope
+from whos_listening.store import meta
+from whos_listening.store.database import Transaction
+
+INTERVAL = timedelta(days=1)
+_WAIT = 0.05  # a turn does not wait for the database; the next one can remind instead
+
+
+def take(gateway: Gateway, listener: Listener) -> str:
+    """A sentence for the owner's eyes, or "" if none is due. It may count Private items, so no model may see it."""
+    try:
+        with gateway.database.read() as tx:
+            access = gateway.access(tx, listener)
+            if not (access.owner and access.alone and _due(gateway, tx, access.hears)):
+                return ""
+        with gateway.database.write(_WAIT, durable=False) as tx:
+            count = _due(gateway, tx, access.hears)
+            # Reminded of Shared items anywhere, the owner is not reminded of them again elsewhere that day.
+            for covered in {access.hears, access.hears.without_private()}:
+                if count and review.waiting(tx, covered):
+                    meta.put(tx, _key(covered), gateway.now().isoformat())
+    except StoreError:
+        return ""
+    items = "1 memory item waits" if count == 1 else f"{count} memory items wait"
+    return f"{items} for your decision: /memories review" if count else ""
+
+
+def _due(gateway: Gateway, tx: Transaction, scope: Scope) -> int:
+    last = meta.get(tx, _key(scope))
+    if last and timedelta(0) <= gateway.now() - datetime.fromisoformat(last) < INTERVAL:
+        return 0
+    return len(review.waiting(tx, scope))
+
+
+def _key(scope: Scope) -> str:
+    return "reminded.private" if scope.private else "reminded.shared"

@@ -1,0 +1,161 @@
+"""What waits for the owner, and the choices that settle it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from whos_listening.errors import Refusal
+from whos_listening.memory import edit
+from whos_listening.memory.changes import Step
+from whos_listening.policy.duplicates import repeats
+from whos_listening.policy.settings import TierDuplicates
+from whos_listening.policy.status import LIVE, Move, Status
+from whos_listening.policy.terms import Scope, Tier
+from whos_listening.store import memories, search
+from whos_listening.store.database import Transaction
+from whos_listening.store.memories import Fact, Provenance
+
+_CANDIDATES = 20
+
+
+class Kind(StrEnum):
+    SAVE = "save"
+    FORGET = "forget"
+    SHARE = "share"
+    DOUBT = "doubt"  # a forget from another gateway that may have meant another fact
+    DUPLICATE = "duplicate"
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: Kind
+    fact: Fact
+    reason: str
+    other: Fact | None = None  # the other of two possible duplicates, or what a save would replace
+
+
+def waiting(tx: Transaction, scope: Scope) -> list[Item]:
+    """An item is left out, and not counted, unless `scope` holds every memory in it."""
+    return [item for fact in memories.flagged(tx, scope) for item in _items(tx, fact, scope)]
+
+
+def note(fact: Fact, scope: Scope) -> str:
+    """Why Auto-review left a save waiting. Its own words may quote the owner, so they are Private."""
+    if fact.status is not Status.PENDING or not fact.note:
+        return ""
+    return fact.note if scope.private else "Auto-review did not approve it."
+
+
+def decision_on(tx: Transaction, fact: Fact, scope: Scope) -> Item:
+    """What approve and reject would settle. Where several things wait on one memory, the first of them."""
+    item = next(_items(tx, fact, scope), None)
+    if item is None or item.kind is Kind.DUPLICATE:
+        hint = " It may be a duplicate: keep it, or keep both." if item else ""
+        raise Refusal(f"No save or forget waits on {fact.id}.{hint}")
+    return item
+
+
+def pairs_with(tx: Transaction, fact: Fact, scope: Scope) -> list[Item]:
+    """Every pair of possible duplicates that `fact` is in, on either side."""
+    pairs = (item for item in waiting(tx, scope) if item.kind is Kind.DUPLICATE)
+    found = [item for item in pairs if fact.row in (item.fact.row, item.fact.duplicate_of)]
+    if not found:
+        raise Refusal(f"{fact.id} is not waiting as a possible duplicate.")
+    return found
+
+
+def counterpart(pair: Item, fact: Fact) -> Fact:
+    return pair.other if pair.other and pair.fact.row == fact.row else pair.fact
+
+
+def approve(step: Step, item: Item, source: Provenance) -> str:
+    """Apply `item`, and say what came of it."""
+    fact = item.fact
+    match item.kind:
+        case Kind.SAVE:
+            step.move(fact, Move.APPROVE)
+            still = " It is Private: approve it once more to share it." if fact.share_request else ""
+            return f"Saved {fact.id}.{still}"
+        case Kind.FORGET:
+            step.move(fact, Move.FORGET)
+            return f"Forgot {fact.id}."
+        case Kind.SHARE:
+            return _approve_sharing(step, fact, source)
+        case _:
+            step.update(fact, "forget confirmed", doubt="")
+            return f"{fact.id} stays forgotten."
+
+
+def reject(step: Step, item: Item) -> str:
+    fact = item.fact
+    match item.kind:
+        case Kind.SAVE:
+            step.move(fact, Move.FORGET)
+            return f"Turned down {fact.id}. The assistant cannot save those words again."
+        case Kind.FORGET:
+            step.update(fact, "forget turned down", forget_request="")
+            return f"Kept {fact.id}."
+        case Kind.SHARE:
+            step.update(fact, "sharing turned down", share_request=False)
+            return f"{fact.id} stays Private."
+        case _:
+            return f"Restored {edit.restore(step, fact).id}."
+
+
+def keep(step: Step, fact: Fact, pairs: list[Item]) -> str:
+    """Keep `fact`, and forget what it was paired with."""
+    if fact.status is Status.PENDING:
+        raise Refusal(f"{fact.id} is itself waiting. Approve it first, or keeping it would leave neither.")
+    others = {other.row: other for pair in pairs for other in [counterpart(pair, fact)]}
+    if any(pair.fact.row == fact.row for pair in pairs):
+        step.update(fact, "kept", duplicate_of=None)
+    for other in others.values():
+        step.move(other, Move.FORGET)
+    return f"Kept {fact.id} and forgot {', '.join(str(other.id) for other in others.values())}."
+
+
+def keep_both(step: Step, fact: Fact, pairs: list[Item]) -> str:
+    for pair in pairs:
+        distinct = pair.fact.distinct_from | {counterpart(pair, pair.fact).row}
+        step.update(
+            pair.fact, "kept beside its possible duplicate", duplicate_of=None, distinct_from=distinct
+        )
+    return f"Kept {fact.id} and {', '.join(str(counterpart(pair, fact).id) for pair in pairs)}."
+
+
+def _items(tx: Transaction, fact: Fact, scope: Scope) -> Iterator[Item]:
+    if fact.status is Status.PENDING:
+        also = (
+            f"; the assistant also asked to forget it, but {fact.forget_request}"
+            if fact.forget_request
+            else ""
+        )
+        yield Item(Kind.SAVE, fact, fact.hold + also, _live(tx, fact.replaces, scope))
+    elif fact.forget_request:
+        yield Item(Kind.FORGET, fact, fact.forget_request)
+    elif fact.share_request:
+        yield Item(Kind.SHARE, fact, "Private; sharing approval needed")
+    elif fact.doubt:
+        yield Item(Kind.DOUBT, fact, fact.doubt)
+    if fact.status in LIVE and (other := _live(tx, fact.duplicate_of, scope)):
+        yield Item(Kind.DUPLICATE, fact, "they may say the same, or contradict each other", other)
+
+
+def _live(tx: Transaction, row: int | None, scope: Scope) -> Fact | None:
+    fact = memories.get(tx, row) if row else None
+    return fact if fact and fact.status in LIVE and fact.within(scope) else None
+
+
+def _approve_sharing(step: Step, fact: Fact, source: Provenance) -> str:
+    suppress = step.gateway.settings.tier_duplicates is TierDuplicates.PRIVATE
+    candidates = (
+        search.similar(step.tx, fact.text, fact.domain, Tier.PRIVATE, _CANDIDATES) if suppress else []
+    )
+    if match := next(
+        (old for old in candidates if old.row != fact.row and repeats(fact.text, old.text)), None
+    ):
+        raise Refusal(
+            f"{fact.id} was not shared: {match.id} says the same in private, and tier_duplicates is private. "
+            f"Forget {match.id} first, or reject the request."
+        )
+    return f"Shared {fact.id}, which is now {edit.share(step, fact, source).id}."

@@ -1,0 +1,51 @@
+"""What holds for every new or changed memory, whoever writes it."""
+
+import re
+from datetime import date
+
+from whos_listening.errors import Refusal
+from whos_listening.policy.settings import Settings
+from whos_listening.policy.status import LIVE
+from whos_listening.policy.terms import Scope, Tier
+from whos_listening.store import memories
+from whos_listening.store.database import Transaction
+from wl_sync.text import BadText, clean_text
+
+# Counted for each domain and tier apart, so that running into it says nothing about another.
+MAX_PINS = 20
+
+
+def cleaned(text: str) -> str:
+    try:
+        return clean_text(text)
+    except BadText as error:
+        raise Refusal(f"Not saved. {error}") from None
+
+
+def last_day(typed: str, today: date) -> date:
+    try:
+        if not re.fullmatch(r"\d{4}-\d\d-\d\d", typed.strip()):
+            raise ValueError
+        day = date.fromisoformat(typed.strip())
+    except ValueError:
+        raise Refusal(f"Write the last day as year-month-day, such as {today}.") from None
+    if day < today:
+        raise Refusal(f"{day} has passed: today is {today}. Give the last day on which the fact still holds.")
+    return day
+
+
+def check_writable(settings: Settings, domain: str, tier: Tier) -> None:
+    if tier is Tier.PRIVATE and settings.problems:
+        raise Refusal("No Private memory is kept while the settings cannot be read. See /memories settings.")
+    if tier is Tier.PRIVATE and settings.gateway is Tier.SHARED:
+        raise Refusal("This gateway is Shared, so it keeps no Private memories. Use a Private gateway.")
+    sync = settings.domain(domain).sync
+    if tier is Tier.SHARED and sync and sync.read_only:
+        raise Refusal(
+            f"{domain} is a read-only source here, so nothing can be shared in it. Use another domain."
+        )
+
+
+def room_for_pin(tx: Transaction, domain: str, tier: Tier) -> bool:
+    pins = memories.pinned(tx, Scope.of(domain, private=True))
+    return sum(fact.tier is tier and fact.status in LIVE for fact in pins) < MAX_PINS

@@ -1,0 +1,45 @@
+"""An assistant's save: a pipeline of checks, then one transaction."""
+
+from whos_listening.errors import Refusal
+from whos_listening.memory import auto_review, checks
+from whos_listening.memory.changes import Step, change
+from whos_listening.memory.commit import commit
+from whos_listening.memory.draft import Draft, Hold, Outcome, Saved
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.turn import Turn
+from whos_listening.policy.terms import Scope
+from whos_listening.store import memories
+from whos_listening.store.events import Actor
+
+MAX_PROPOSALS = 100  # waiting in one domain
+
+PIPELINE = (
+    checks.choose_tier,
+    checks.rule_screen,
+    checks.owner_review,
+    checks.forget_limit,
+    checks.outside_content,
+    checks.near_repeats,
+    checks.sharing_check,
+)
+
+
+def save(gateway: Gateway, turn: Turn, draft: Draft) -> Saved:
+    for check in PIPELINE:
+        draft = check(draft, gateway, turn)
+    with change(gateway, Actor.GUEST if draft.guest else Actor.ASSISTANT) as step:
+        if draft.guest:
+            _admit(step, turn, draft)
+        saved = commit(step, draft)
+    if saved.outcome is Outcome.HELD and saved.fact and saved.fact.hold == Hold.OUTSIDE_CONTENT:
+        auto_review.start(gateway, turn, saved.fact)
+    return saved
+
+
+def _admit(step: Step, turn: Turn, draft: Draft) -> None:
+    """The grant must still stand as the proposal is written, and the owner must not be buried in them."""
+    if draft.domain not in step.gateway.access(step.tx, turn.listener).proposes:
+        raise Refusal(f"Not saved: nothing can be proposed to {draft.domain} from here.")
+    waiting = memories.flagged(step.tx, Scope.of(draft.domain, private=False))
+    if sum(fact.hold == Hold.GUEST for fact in waiting) >= MAX_PROPOSALS:
+        raise Refusal(f"Not saved: {MAX_PROPOSALS} proposals already wait for the owner in {draft.domain}.")

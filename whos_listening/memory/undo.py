@@ -1,0 +1,65 @@
+"""Taking back the last step made on this gateway."""
+
+from dataclasses import dataclass
+
+from whos_listening.errors import Refusal
+from whos_listening.memory.changes import Step
+from whos_listening.memory.history import Episode, episodes
+from whos_listening.policy.status import LIVE
+from whos_listening.policy.terms import Scope, Tier
+from whos_listening.store import events, memories
+from whos_listening.store.database import Transaction
+from whos_listening.store.events import Actor, Undo
+
+
+@dataclass(frozen=True)
+class Undone:
+    episodes: list[Episode]  # those of the step that the listener may know
+    obstacle: str = ""  # why the step stands; the next undo goes on to the one before
+
+
+def undo(step: Step, scope: Scope) -> Undone:
+    """Undo the last step that `scope` can see, whole or not at all."""
+    whole = _last_step(step.tx, scope)
+    number, seen = whole[0].event.step, [episode for episode in whole if episode.seen_by(scope)]
+    if any(_would_reveal(episode, scope) for episode in whole):
+        raise Refusal("The last change can be undone only where Private memories are shown.")
+    if obstacle := next(filter(None, (_obstacle(step, episode, whole) for episode in whole)), ""):
+        events.mark(step.tx, number, Undo.CLOSED)
+        return Undone(seen, obstacle)
+    for episode in reversed(whole):
+        step.revert(memories.many(step.tx, [episode.after.row])[episode.after.row], episode.event.before)
+    events.mark(step.tx, number, Undo.DONE)
+    return Undone(seen)
+
+
+def _last_step(tx: Transaction, scope: Scope) -> list[Episode]:
+    for number in events.open_steps(tx):
+        touched = memories.many(tx, (event.memory for event in events.of_step(tx, number))).values()
+        whole = [
+            episode for fact in touched for episode in episodes(tx, fact) if episode.event.step == number
+        ]
+        if any(episode.seen_by(scope) for episode in whole):
+            return sorted(whole, key=lambda episode: episode.event.id)
+    raise Refusal("There is nothing to undo.")
+
+
+def _would_reveal(episode: Episode, scope: Scope) -> bool:
+    """Nobody shares a memory that they cannot read where they are."""
+    was_shared = episode.before is not None and episode.before.tier is Tier.SHARED
+    return was_shared and not episode.after.within(scope)
+
+
+def _obstacle(step: Step, episode: Episode, whole: list[Episode]) -> str:
+    for event in events.of_memory(step.tx, episode.after.row):
+        stands = event.undo is not Undo.DONE and event.actor is not Actor.SCAN
+        if event.step > episode.event.step and stands:
+            return (
+                "another gateway has changed it since"
+                if event.actor is Actor.SYNC
+                else "it has changed since"
+            )
+    twin = step.live_twin(episode.before) if episode.before and episode.before.status in LIVE else None
+    if twin and twin.row not in {other.after.row for other in whole}:
+        return "the same words have been saved again since"
+    return ""

@@ -1,22 +1,26 @@
-"""A replicated store of short texts in one file."""
+"""A replicated store of short texts in one file.
+
+Names load on first use, so that importing one small module of the package does not import the engine.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wl_sync.conversion import plan_seal, rekey, seal
-    from wl_sync.document import Document, InvalidDocument, parse, render
     from wl_sync.engine import Engine, Outcome
-    from wl_sync.errors import SyncError
+    from wl_sync.errors import Conflict, Refused, SyncError, Unreachable
+    from wl_sync.faults import InvalidDocument
     from wl_sync.keys import generate_key, parse_key
     from wl_sync.local import LocalReplica
     from wl_sync.records import Record, RecordStatus
-    from wl_sync.remotes import Remote, open_remote, parse_address
-    from wl_sync.replica import Replica
+    from wl_sync.remotes import Remote, RemoteInfo, Snapshot, open_remote, parse_address
+    from wl_sync.sealing import BadSeal
     from wl_sync.state import Hold
 
 __all__ = [
-    "Document",
+    "BadSeal",
+    "Conflict",
     "Engine",
     "Hold",
     "InvalidDocument",
@@ -24,38 +28,41 @@ __all__ = [
     "Outcome",
     "Record",
     "RecordStatus",
+    "Refused",
     "Remote",
-    "Replica",
+    "RemoteInfo",
+    "Snapshot",
     "SyncError",
+    "Unreachable",
     "generate_key",
     "open_remote",
-    "parse",
     "parse_address",
     "parse_key",
     "plan_seal",
     "rekey",
-    "render",
     "seal",
 ]
 
-_MODULES = (
-    "errors",
-    "records",
-    "state",
-    "replica",
-    "remotes",
-    "keys",
-    "document",
-    "local",
-    "engine",
-    "conversion",
-)
+_HOMES = {
+    "conversion": ("plan_seal", "rekey", "seal"),
+    "engine": ("Engine", "Outcome"),
+    "errors": ("Conflict", "Refused", "SyncError", "Unreachable"),
+    "faults": ("InvalidDocument",),
+    "keys": ("generate_key", "parse_key"),
+    "local": ("LocalReplica",),
+    "records": ("Record", "RecordStatus"),
+    "remotes": ("Remote", "RemoteInfo", "Snapshot", "open_remote", "parse_address"),
+    "sealing": ("BadSeal",),
+    "state": ("Hold",),
+}
 
+if not TYPE_CHECKING:  # A type checker that saw this would accept any name.
 
-def __getattr__(name: str) -> Any:
-    """Import on first use: whoever needs only `wl_sync.text` should not pay for the engine."""
-    if name in __all__:
-        for module in _MODULES:
-            if (found := getattr(import_module(f"wl_sync.{module}"), name, None)) is not None:
-                return found
-    raise AttributeError(f"module 'wl_sync' has no attribute {name!r}")
+    def __getattr__(name):
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

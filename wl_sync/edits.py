@@ -21,7 +21,7 @@ def save(holdings: Holdings, record: Record, now: datetime, *, after: int = 0) -
     ]
     before = holdings.get(record.uid)
     order = next_order(max(after, before.record.order if before else 0, *forgets), now)
-    return _store(holdings, [replace(record, order=order, updated_at=timestamp(order, now))])
+    return _store(holdings, [Known.of(replace(record, order=order, updated_at=timestamp(order, now)))])
 
 
 def forget(holdings: Holdings, known: Known, now: datetime) -> list[Known]:
@@ -29,12 +29,19 @@ def forget(holdings: Holdings, known: Known, now: datetime) -> list[Known]:
     same = [known, *twins(holdings, known)]
     covered = same + [other for twin in same for other in _linked(holdings, twin.uid)]
     order = next_order(max(other.record.order for other in covered), now, removal=True)
-    return _store(holdings, [known.record.removed(RecordStatus.FORGOTTEN, order, timestamp(order, now))])
+    record = known.record.removed(RecordStatus.FORGOTTEN, order, timestamp(order, now))
+    return _store(holdings, [replace(Known.of(record), key=known.key)])
 
 
 def withdraw(holdings: Holdings, these: Iterable[Known], now: datetime) -> list[Known]:
     """Take back these uids, and leave no tombstone."""
-    return _store(holdings, [known.record.withdrawn(now) for known in these])
+    versions = []
+    for known in these:
+        version = Known.of(known.record.withdrawn(now))
+        # Withdrawing what is known to be forgotten is no accident of timing: it lifts the forget.
+        lifts = known.record.status is RecordStatus.FORGOTTEN
+        versions.append(replace(version, active_at=version.record.order) if lifts else version)
+    return _store(holdings, versions)
 
 
 def twins(knowledge: Knowledge, known: Known) -> list[Known]:
@@ -59,8 +66,8 @@ def _linked(knowledge: Knowledge, uid: str) -> list[Known]:
     return [*knowledge.rewordings(uid), *filter(None, [original])]
 
 
-def _store(holdings: Holdings, records: list[Record]) -> list[Known]:
-    changes = list(merge(holdings, map(Known.of, records)).values())
+def _store(holdings: Holdings, versions: list[Known]) -> list[Known]:
+    changes = list(merge(holdings, versions).values())
     for known in changes:
         holdings.put(known)
     return changes

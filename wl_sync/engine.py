@@ -6,12 +6,12 @@ that too, but a write against it is turned down, which is how the two are told a
 """
 
 import hashlib
-import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from random import Random
 from typing import Any
 
 from wl_sync import intake, limits, outgoing, pacing, trust
@@ -76,7 +76,7 @@ class Engine:
     """Only so that a new token ends the old one's cool-down."""
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
     sleep: Callable[[float], None] = time.sleep
-    random: random.Random = field(default_factory=random.Random)
+    random: Random = field(default_factory=Random)
 
     @property
     def writes(self) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from random import Random, SystemRandom
 from typing import Any
 
 from wl_sync import edits
@@ -29,10 +29,10 @@ class LocalReplica:
         *,
         name: str = "wl-sync",
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
-        random: random.Random = random.SystemRandom(),  # noqa: B008 (it has no state)
+        random: Random | None = None,
     ) -> None:
         self._path = Path(path) if path else None
-        self._name, self._clock, self._random = name, clock, random
+        self._name, self._clock, self._random = name, clock, random or SystemRandom()
         self._lock = threading.Lock()
         self._holdings = _Holdings()
         if self._path and self._path.exists():

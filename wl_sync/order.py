@@ -18,7 +18,8 @@ _MICROSECOND = timedelta(microseconds=1)
 _YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
 _DIGITS = re.compile(r"0|[1-9][0-9]{0,63}")
 # Python 3.14 reads 24:00 as the next midnight. Older ones refuse it, and every peer must agree.
-_HOUR_24 = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4}|-W\d\d-\d|W\d{3})\D24")
+# All take any character for the T, even half a surrogate pair, which could not be written back.
+_UNFIT = re.compile(r"^\d{4}(?:-\d\d-\d\d|\d{4}|-W\d\d-\d|W\d{3})\D24|[\ud800-\udfff]")
 
 
 class OrderExhausted(SyncError):
@@ -40,7 +41,7 @@ def parse_order(value: object) -> int | None:
 
 def parse_time(value: object) -> datetime | None:
     """An ISO 8601 time, in UTC if it names no offset, or None if it is not one."""
-    if not isinstance(value, str) or _HOUR_24.match(value):
+    if not isinstance(value, str) or _UNFIT.search(value):
         return None
     try:
         moment = datetime.fromisoformat(value)

@@ -1,14 +1,14 @@
 """When the next write may go."""
 
-import random
 from collections.abc import Sequence
+from random import Random
 
 from wl_sync.limits import MAX_BACKOFF_SECONDS, PACING_PATIENCE_SECONDS, WRITE_BUDGET
 
 _MEMORY = max(writes for writes, _ in WRITE_BUDGET)
 
 
-def backoff(attempt: int, random: random.Random) -> float:
+def backoff(attempt: int, random: Random) -> float:
     """A pause after a lost race. It is random so that the losers do not meet again."""
     return random.uniform(0, min(MAX_BACKOFF_SECONDS, 2.0**attempt))
 

@@ -3,12 +3,12 @@
 A uid names one text for ever. Only the status, and a sealed file's extra fields, change under it.
 """
 
-import random
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from random import Random
 from typing import Any
 
 from wl_sync.limits import MAX_ORIGIN_LENGTH
@@ -52,7 +52,7 @@ class Record:
     """What only a sealed file carries: `pinned`, `until`, `replaces`, and fields that we do not know."""
 
     @classmethod
-    def new(cls, text: str, *, origin: str, now: datetime, random: random.Random) -> "Record":
+    def new(cls, text: str, *, origin: str, now: datetime, random: Random) -> "Record":
         text = clean_text(text)
         order = next_order(0, now)
         uid, at = new_uid(text, random), timestamp(order, now)

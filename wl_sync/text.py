@@ -6,9 +6,9 @@ tombstone can still say which of two colliding texts it means.
 """
 
 import hashlib
-import random
 import re
 import unicodedata
+from random import Random
 
 from wl_sync.errors import SyncError
 from wl_sync.limits import MAX_TEXT_LENGTH
@@ -65,7 +65,7 @@ def finer_key(text: str) -> str:
     return _digest(f"wl-finer1:{fingerprint(text)}:{' '.join(tokens)}")
 
 
-def new_uid(text: str, random: random.Random) -> str:
+def new_uid(text: str, random: Random) -> str:
     """A fresh uid for this text: 88 random bits, a mark, and 24 bits that depend on the finer key."""
     chance = f"{random.getrandbits(88):022x}"
     salt = chance[:12] + _UID_MARK + chance[12:]

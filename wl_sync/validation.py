@@ -89,4 +89,4 @@ def _cleaned(text: str) -> str | None:
 
 
 def _loosely(value: object) -> str:
-    return "" if value is None else str(value)
+    return "" if value is None else str(value).encode("utf-8", "backslashreplace").decode()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from whos_listening.commands import editing, explain, listing, people, reviewing, settings, usage
+from whos_listening.commands import editing, explain, listing, people, reviewing, semantic, settings, usage
 from whos_listening.commands.base import Call, Command, Need, Reply, spell
 from whos_listening.errors import Refusal, StoreError, UsageError, WhosListeningError
 from whos_listening.memory import sync
@@ -35,6 +35,7 @@ COMMANDS: tuple[Command, ...] = (
     *listing.COMMANDS,
     *editing.COMMANDS,
     *reviewing.COMMANDS,
+    *semantic.COMMANDS,
     *explain.COMMANDS,
     *settings.COMMANDS,
     *people.COMMANDS,

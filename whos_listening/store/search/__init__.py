@@ -1,29 +1,112 @@
-"""Word search over the memories."""
+"""Word search. A writer who finds the index damaged rebuilds it; a reader does without."""
 
-import re
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
 
+from whos_listening.errors import StoreError
+from whos_listening.policy.language import query, terms
 from whos_listening.policy.status import LIVE
 from whos_listening.policy.terms import Scope, Tier
-from whos_listening.store import memories
-from whos_listening.store.database import Transaction
+from whos_listening.store import vectors
+from whos_listening.store.database import Database, Transaction
 from whos_listening.store.memories import Fact
+from whos_listening.store.search import index
+from whos_listening.store.search.finder import Finder
+from whos_listening.store.search.index import Damaged, mark, noticing_damage
+
+__all__ = ["Finder", "erase", "is_sound", "read", "repair", "similar", "update"]
+
+T = TypeVar("T")
+_SIMILAR_WORDS = 8
+
+log = logging.getLogger(__name__)
 
 
 def update(tx: Transaction, before: Fact | None, after: Fact | None) -> None:
-    """Keep the index in step with one change. Search reads the memories themselves, so there is none."""
+    """Follow one change, which the memories table already shows."""
+    if after is None:
+        if before:
+            erase(tx, before)
+        return
+    old = _marks(before) if before else set()
+    new = _marks(after) if before else _marks(after) | terms.terms(after.text)
+    if old == new:
+        return
+    try:
+        with noticing_damage():
+            index.change(tx, after.row, new - old, old - new)
+    except Damaged:
+        log.warning("The search index was damaged or outdated. Rebuilding it.")
+        index.rebuild(tx)
 
 
 def erase(tx: Transaction, fact: Fact) -> None:
-    """Drop what was derived from a purged memory."""
+    """Drop all that was derived from a purged memory. A doubtful index goes whole, to be made again."""
+    try:
+        with noticing_damage():
+            index.remove(tx, fact.row, _marks(fact) | terms.terms(fact.text))
+    except Damaged:
+        index.clear(tx)
+    vectors.erase(tx, fact.row)
+
+
+def read(tx: Transaction, work: Callable[[Finder], T], on_damage: Callable[[], None] = lambda: None) -> T:
+    """Run `work` on the index or, if that proves damaged, once more on the memories themselves."""
+    try:
+        with noticing_damage():
+            return work(Finder(tx, index.Stored(tx)))
+    except Damaged:
+        result = work(Finder(tx, index.Scanned(tx)))
+    on_damage()
+    return result
 
 
 def similar(tx: Transaction, text: str, domain: str, tier: Tier, limit: int) -> list[Fact]:
-    """The live memories of one domain and tier that share most words with `text`."""
-    live = memories.select(tx, Scope.of(domain, private=True), LIVE)
-    return best([fact for fact in live if fact.tier is tier], text, limit)
+    """The live memories of one domain and tier that have most of the words of `text`, best first."""
+    asked = query.read(text)
+    if not asked.words:
+        asked = query.read(text, keep_grammar=True)
+    # Long words are the rarer ones, and a few of them single out a rewording.
+    longest = sorted(asked.words, key=lambda word: -len(word.forms.word))[:_SIMILAR_WORDS]
+    asked = replace(asked, words=tuple(word for word in asked.words if word in longest))
+
+    def work(finder: Finder) -> list[Fact]:
+        live = finder.having([mark(status) for status in LIVE])
+        among = live & finder.having([mark(domain, "in")]) & finder.having([mark(tier)])
+        best = finder.matches(asked, among, limit) if among else []
+        return finder.facts(
+            [match.row for match in best], Scope.of(domain, private=tier is Tier.PRIVATE), LIVE
+        )
+
+    return read(tx, work)
 
 
-def best(facts: list[Fact], text: str, limit: int) -> list[Fact]:
-    wanted = set(re.findall(r"\w+", text.casefold()))
-    shared = {fact.row: len(wanted.intersection(re.findall(r"\w+", fact.text.casefold()))) for fact in facts}
-    return sorted((f for f in facts if shared[f.row]), key=lambda f: (-shared[f.row], -f.row))[:limit]
+def is_sound(tx: Transaction) -> bool:
+    """A full check, for `doctor`: it reads every memory."""
+    try:
+        with noticing_damage():
+            index.verify(tx)
+    except Damaged:
+        return False
+    return True
+
+
+def repair(database: Database) -> None:
+    """Make the index again, even if its pages cannot be read."""
+    try:
+        with database.write() as tx:
+            index.rebuild(tx)
+    except StoreError as error:
+        if not index.is_corruption(error.__cause__):
+            raise
+        with database.write() as tx:
+            index.abandon(tx)
+        with database.write() as tx:
+            index.rebuild(tx)
+        database.scrub()
+
+
+def _marks(fact: Fact) -> set[str]:
+    return index.marks(fact.status, fact.tier, fact.domain)

@@ -1,0 +1,92 @@
+"""How fast search, a turn's recall and a checked save are at each size, beside the holographic provider.
+
+If matplotlib is installed, it also draws the plot of docs/performance.md again.
+"""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from bench.measure import Report, Timing, data_folder, interleave
+from bench.stores import Ours, Peer, conversations, corpus, default_model, scratch
+
+SIZES = (1_000, 10_000, 100_000)
+WITH_MODEL = 10_000
+SAVES = 200
+PLOT = Path(__file__).parents[1] / "docs" / "performance.svg"
+
+PEER, SEARCH, TURN = "Holographic prefetch", "Search", "A turn's whole recall"
+
+
+def race(ours: Ours, peer: Peer, questions: list[str]) -> dict[str, Timing]:
+    """Each way of asking has a pass of its own, so that neither finds a question that was just read."""
+    timings = {}
+    for name, ask in ((SEARCH, ours.search), (TURN, ours.turn)):
+        timed = interleave({PEER: peer.prefetch, name: ask}, questions)
+        timings |= {name: timed[name], f"{PEER} beside {name}": timed[PEER]}
+    return timings
+
+
+def compare(
+    report: Report, timings: Mapping[str, Timing], statistic: str, where: str, target: float | None
+) -> None:
+    for name in (SEARCH, TURN):
+        ours, theirs = (getattr(timings[key], statistic) for key in (name, f"{PEER} beside {name}"))
+        measure, detail = f"{name} / the peer, {statistic}, {where}", f"{ours:.2f} ms / {theirs:.2f} ms"
+        if target is None:
+            report.figure(measure, f"{ours / theirs:.3f}  {detail}")
+        else:
+            report.at_most(measure, ours / theirs, target, detail)
+
+
+def draw(timings: Mapping[int, Mapping[str, Timing]]) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for label, key in ((PEER, f"{PEER} beside {TURN}"), (TURN, TURN), (SEARCH, SEARCH)):
+        axes.loglog(SIZES, [timings[size][key].median for size in SIZES], marker="o", label=label)
+    axes.set(xlabel="Memories", ylabel="Median CPU time (ms)")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "performance"}):
+        figure.savefig(PLOT, metadata={"Date": None})
+
+
+def main(data: Path, folder: Path) -> int:
+    report = Report("Recall: speed")
+    questions = [question for each in conversations(data) for question, _ in each.questions]
+    facts = corpus(data, max(SIZES) + SAVES)
+    stores = {size: Ours(folder / f"ours-{size}", facts[:size]) for size in SIZES}
+    peers = {size: Peer(folder / f"peer-{size}.db", facts[:size]) for size in SIZES}
+
+    timings = {size: race(stores[size], peers[size], questions) for size in SIZES}
+    for size in SIZES:
+        compare(report, timings[size], "median", f"{size:,} memories", 1 if size >= 10_000 else None)
+
+    saves = interleave(
+        {"small": stores[SIZES[0]].memory.propose, "large": stores[SIZES[-1]].memory.propose}, facts[-SAVES:]
+    )
+    small, large = saves["small"].median, saves["large"].median
+    report.at_most(
+        "A checked save, median, 100,000 / 1,000 memories",
+        large / small,
+        2,
+        f"{large:.2f} ms / {small:.2f} ms",
+    )
+
+    stores[WITH_MODEL].use_model(default_model(folder / "models"))
+    with_model = race(stores[WITH_MODEL], peers[WITH_MODEL], questions)
+    compare(report, with_model, "p95", f"{WITH_MODEL:,} with the model", 5)
+
+    if find_spec("matplotlib"):
+        draw(timings)
+    return report.status
+
+
+if __name__ == "__main__":
+    with scratch() as folder:
+        raise SystemExit(main(data_folder(__doc__), folder))

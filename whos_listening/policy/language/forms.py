@@ -1,0 +1,125 @@
+"""Which stored terms are forms of a word in a query, and where in a sorted vocabulary to look for them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any
+
+from whos_listening.policy.language.lexicon import ENGLISH, Language
+from whos_listening.policy.language.terms import fold, plain, spelled
+
+SAME = 1.0  # paints, painted
+AKIN = 0.5  # allergy, allergic
+
+_MIN_COMPOUND_PART = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Forms:
+    """Beside `word` itself, search tries the terms that begin with one of `openings` or contain `ending`."""
+
+    word: str
+    openings: tuple[str, ...]
+    ending: str = ""
+    languages: tuple[Language, ...] = ()  # none: the word has one form
+    guesses: tuple[Language, ...] = ()  # other languages that it may be in
+    roots: frozenset[str] = field(default_factory=frozenset)
+
+    def likeness(self, term: str) -> float:
+        return _likeness(self, term)
+
+
+def has_stemmers() -> bool:
+    return _stemmer(ENGLISH) is not None
+
+
+@lru_cache(maxsize=8192)
+def forms(term: str, languages: tuple[Language, ...] = (), guesses: tuple[Language, ...] = ()) -> Forms:
+    word = plain(term)
+    if not languages or len(word) < 2 or any(char.isdigit() for char in word):
+        return Forms(word, (word if _is_thai_pair(word) else f"{word} ",))
+    found = {opening for language in languages + guesses for opening in _openings(term, language)}
+    openings = tuple(
+        sorted(o for o in found if not any(o != other and o.startswith(other) for other in found))
+    )
+    roots = frozenset(root for language in languages + guesses for root in _roots(term, language))
+    stem = min(roots, key=lambda root: (len(root), root))
+    compounds = len(stem) >= _MIN_COMPOUND_PART and all(language.compounds for language in languages)
+    return Forms(word, openings, stem if compounds else "", languages, guesses, roots)
+
+
+@lru_cache(maxsize=65536)
+def _likeness(forms: Forms, term: str) -> float:
+    word, other = forms.word, plain(term)
+    if word == other:
+        return SAME
+    if not forms.languages:
+        return SAME if _is_thai_pair(word) and other.startswith(word) else 0.0
+    if any(_same(forms, term, language) for language in forms.languages):
+        return SAME
+    shared = _shared(word, other)
+    shorter = min(len(word), len(other))
+    if forms.languages[0].name == ENGLISH:
+        akin = shared >= 5 and shorter - shared <= 2
+    else:
+        akin = (shared >= 4 and shorter - shared <= 2) or (shared == 3 and len(word + other) <= 10)
+    in_compound = forms.ending and forms.ending in other[-len(forms.ending) - 2 :]
+    return AKIN if akin or in_compound or any(_same(forms, term, guess) for guess in forms.guesses) else 0.0
+
+
+def _same(forms: Forms, term: str, language: Language) -> bool:
+    if not forms.roots.isdisjoint(_roots(term, language)):
+        return True
+    if _stemmer(language.name):
+        return False
+    # With no stemmer, two words are one if they differ only in a short ending.
+    shared = _shared(forms.word, plain(term))
+    shorter, longer = sorted((len(forms.word), len(plain(term))))
+    return shared >= 3 and shorter - shared <= (shared > 3) and longer - shared <= min(shared - 1, 4)
+
+
+@lru_cache(maxsize=65536)
+def _roots(term: str, language: Language) -> frozenset[str]:
+    """Stems of the word as spelled and as folded: stemmers read accents, and people leave them out."""
+    words = {spelled(term), plain(term)}
+    if family := language.irregular.get(term):
+        words = {family[0]}
+    if language.script == "ARABIC" and term.startswith("وال"):
+        words.add(plain(term)[1:])  # Snowball leaves "and the" on
+    new_stemmer = _stemmer(language.name)
+    # A stemmer holds state, so threads cannot share one.
+    stems = new_stemmer().stemWords(sorted(words)) if new_stemmer else words
+    return frozenset(fold(stem) or plain(term) for stem in stems)
+
+
+def _openings(term: str, language: Language) -> set[str]:
+    roots = _roots(term, language)
+    if language.name == ENGLISH:
+        # Only a last vowel changes: use, using; try, tried.
+        cut = {root[:-1] if len(root) > 2 and root[-1] in "eiy" else root for root in roots}
+        family = (form for word in (term, *roots) for form in language.irregular.get(word, ()))
+        return {opening[: 5 if has_stemmers() else 3] for opening in (plain(term), *cut, *family)}
+    cut = {root[: 2 if len(root) <= 3 else 3] for root in roots if len(root) > 1}
+    if language.name == "dutch":
+        cut |= {re.sub(r"([aeou])\1", r"\1", root)[:3] for root in roots}  # maan, manen
+    return {plain(term)[:3], *cut, *(prefix + opening for prefix in language.prefixes for opening in cut)}
+
+
+def _shared(one: str, other: str) -> int:
+    """How many letters both begin with."""
+    pairs = list(zip(one, other, strict=False))
+    return next((at for at, (a, b) in enumerate(pairs) if a != b), len(pairs))
+
+
+def _is_thai_pair(word: str) -> bool:
+    return len(word) == 2 and "\u0e01" <= word[0] <= "\u0e4e"
+
+
+@cache
+def _stemmer(name: str) -> Callable[[], Any] | None:
+    try:
+        import snowballstemmer
+    except ImportError:
+        return None
+    return (lambda: snowballstemmer.stemmer(name)) if name in snowballstemmer.algorithms() else None

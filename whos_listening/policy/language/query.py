@@ -1,0 +1,117 @@
+"""Reading a message as a query. It has no operators, so any text is valid, and the work is bounded."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from whos_listening.policy.language import lexicon
+from whos_listening.policy.language.forms import Forms, forms
+from whos_listening.policy.language.lexicon import ENGLISH, Language
+from whos_listening.policy.language.terms import HAN, HIRAGANA, is_unspaced, plain, token_terms, tokens
+
+MAX_CHARACTERS = 4000
+MAX_WORDS = 64
+
+
+class Kind(Enum):
+    WORD = auto()
+    GRAM = auto()  # a piece of a word, in a script without spaces
+    SPAN = auto()  # may straddle two words, so it means nothing that no memory has it
+    LIGHT = auto()  # "good", "thanks", "make"
+
+
+@dataclass(frozen=True)
+class Word:
+    forms: Forms
+    kind: Kind
+    owned: bool = False  # "my dog"
+    capital: bool = False  # and not as the first word of a sentence
+    identifier: bool = False  # letters and digits: nas-02
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    words: tuple[Word, ...]
+    personal: bool  # the speaker mentions themselves
+    english: bool  # or at least shows no sign of another language
+
+
+def read(message: str, *, keep_grammar: bool = False) -> Query:
+    """Of a long paste only the two ends count: that is where people write what they want."""
+    if len(message) > MAX_CHARACTERS:
+        message = f"{message[: MAX_CHARACTERS // 2]}\n{message[-MAX_CHARACTERS // 2 :]}"
+    sentences = [tokens(sentence) for sentence in re.split(r"[.!?]\s|\n", message)]
+    terms = [term for sentence in sentences for token in sentence for term in token_terms(token)]
+    reader = _Reader(lexicon.likeliest(terms), keep_grammar)
+    distinct: dict[str, Word] = {}
+    for sentence in sentences:
+        for word in reader.words(sentence):
+            distinct.setdefault(word.forms.word, word)
+    words = tuple(distinct.values())
+    if len(words) > MAX_WORDS:
+        words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
+    latin = sum(lexicon.script_of(term) == "LATIN" for term in terms)
+    return Query(message, words, reader.personal, reader.likely[0].name == ENGLISH and 2 * latin > len(terms))
+
+
+class _Reader:
+    def __init__(self, likely: tuple[Language, ...], keep_grammar: bool) -> None:
+        latin = lexicon.written_in("LATIN")
+        self.likely = likely or latin[:1]
+        self.guesses = () if likely else latin[1:]
+        self.keep_grammar = keep_grammar
+        self.personal = False
+        self._owning = 0  # how many more words the last "my" reaches
+
+    def words(self, sentence: list[str]) -> Iterator[Word]:
+        self._owning = 0
+        for position, token in enumerate(sentence):
+            if is_unspaced(token):
+                yield from self._grams(token)
+                continue
+            parts = token_terms(token)
+            capital = position > 0 and token[0].isupper()
+            for at, term in enumerate(parts, 1):
+                if word := self._word(term, capital, joined=at == len(parts) > 1):
+                    yield word
+
+    def _word(self, term: str, capital: bool, *, joined: bool) -> Word | None:
+        script, word = lexicon.script_of(term), plain(term)
+        languages, guesses = (
+            (self.likely, self.guesses) if script == "LATIN" else (lexicon.written_in(script), ())
+        )
+        # Where the signs are even, the first language decides what is grammar: "my son", "son vélo".
+        if languages and word in languages[0].grammar:
+            self.personal |= word in languages[0].me
+            self._owning = 2 if word in languages[0].own else 0
+            return Word(forms(term), Kind.LIGHT) if self.keep_grammar else None
+        owned, self._owning = self._owning > 0, max(0, self._owning - 1)
+        found = forms(term, languages, guesses)
+        kind = Kind.SPAN if joined else Kind.LIGHT if _is_light(found, languages) else Kind.WORD
+        identifier = re.search(r"\d", word) is not None and word[0].isalpha()
+        return Word(found, kind, owned, capital, identifier)
+
+    def _grams(self, run: str) -> Iterator[Word]:
+        function = lexicon.unspaced()
+        for piece in [run] if self.keep_grammar else filter(None, function.cut.split(run)):
+            if piece in function.grammar and not self.keep_grammar:
+                self.personal |= piece in function.own
+                continue
+            grams = token_terms(piece)
+            han, hiragana = (re.match(f"[{script}]", piece) for script in (HAN, HIRAGANA))
+            for gram in grams:
+                spans = len(gram) > 1 if han else hiragana and len(piece) > 3
+                yield Word(forms(gram), Kind.SPAN if spans else Kind.GRAM)
+
+
+@lru_cache(maxsize=8192)
+def _is_light(found: Forms, languages: tuple[Language, ...]) -> bool:
+    if found.word.isdigit():
+        return len(found.word) < 3
+    spellings = {found.word, *found.roots}
+    return any(
+        not spellings.isdisjoint(language.light) or found.word in language.grammar for language in languages
+    )

@@ -1,0 +1,117 @@
+"""Meaning as vectors, worked out on this machine. Import this late: it needs the `semantic` extra.
+
+A memory's closeness to a query must not depend on what else is stored, so:
+- Texts are encoded one at a time. A quantised model scales a batch as a whole.
+- Vectors hold small whole numbers, whose products add up exactly in any order.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from whos_listening.policy.rows import Rows
+from whos_listening.services.model_files import Model
+
+Scores: TypeAlias = NDArray[np.float32]
+
+_MAX_TOKENS = 256
+_LENGTH = 256  # of a vector; each part then fits a byte
+_PAIR_BATCH = 256
+# Some models find any two sentences alike. What they give these counts as no closeness at all.
+_STRANGERS = ("Keeps three hens", "The invoice is overdue", "Granite is an igneous rock", "Please reboot it")
+
+
+class Encoder:
+    """Safe to call from several threads."""
+
+    def __init__(self, model: Model, weights: Path) -> None:
+        # ONNX Runtime reports its use to Microsoft unless told not to, before its import and after.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # a chat shares the machine
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(
+            str(weights), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(model.tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        pooling = json.loads(model.pooling.read_bytes()) if model.pooling.is_file() else {}
+        self._first_token = bool(pooling.get("pooling_mode_cls_token"))
+        with weights.open("rb") as file:
+            self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        strangers = [_array(self.encode(text)) for text in _STRANGERS]
+        self.size = len(strangers[0])
+        self._floor = max(0.0, fmean(float(a @ b) for a, b in combinations(strangers, 2)))
+
+    def encode(self, text: str) -> bytes:
+        ids = np.array([self._tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        vector = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        if vector.ndim > 1:
+            vector = vector[0] if self._first_token else vector.mean(axis=0)
+        scaled = np.rint(vector * (_LENGTH / (np.linalg.norm(vector) or 1)))
+        return bytes(scaled.clip(-127, 127).astype(np.int8))
+
+    def closeness(self, product: float) -> float:
+        """About 0 for unrelated texts and 1 for the same text."""
+        return (product - self._floor) / (_LENGTH**2 - self._floor)
+
+    def accepts(self, stored: bytes) -> bool:
+        """Whether these bytes can be one of this model's vectors."""
+        return len(stored) == self.size and 0.5 < float(np.linalg.norm(_array(stored))) / _LENGTH < 1.1
+
+
+class Space:
+    """Vectors by row. One thread puts, any may read."""
+
+    def __init__(self, size: int) -> None:
+        self._vectors = np.zeros((0, size), np.float32)
+
+    def put(self, row: int, vector: bytes) -> None:
+        if row >= len(self._vectors):
+            grown = np.zeros((row + row // 8 + 64, self._vectors.shape[1]), np.float32)
+            grown[: len(self._vectors)] = self._vectors
+            self._vectors = grown
+        self._vectors[row] = _array(vector)
+
+    def products(self, vector: bytes) -> Scores:
+        # Not a matrix product, for which BLAS would wake every core.
+        products: Scores = np.einsum("ij,j->i", self._vectors, _array(vector))
+        return products
+
+    def closest_earlier(self, rows: Sequence[int]) -> Iterator[tuple[int, int, float]]:
+        """For each of `rows` but the first: the closest one before it, itself, and their product."""
+        vectors = self._vectors[list(rows)]
+        for start in range(1, len(rows), _PAIR_BATCH):
+            batch = vectors[start : start + _PAIR_BATCH] @ vectors[: start + _PAIR_BATCH].T
+            for at, products in enumerate(batch, start):
+                closest = int(products[:at].argmax())
+                yield rows[closest], rows[at], float(products[closest])
+
+
+def highest(products: Scores, among: Rows, limit: int) -> list[int]:
+    """The `limit` rows of `among` with the highest products, in no order. Of equals, the newest."""
+    bits = np.frombuffer(among.to_bytes(among.bit_length() // 8 + 1, "little"), np.uint8)
+    rows = np.flatnonzero(np.unpackbits(bits, bitorder="little"))
+    if len(rows) > limit:
+        keys = products[rows].astype(np.int64) * len(products) + rows
+        rows = rows[np.argpartition(keys, -limit)[-limit:]]
+    return [int(row) for row in rows]
+
+
+def _array(vector: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(vector, np.int8).astype(np.float32)

@@ -5,7 +5,7 @@ license: MIT
 requires_hermes: ">=0.19.0"
 # Without this, Hermes takes a memory provider for `exclusive`, and loads neither the guard nor /memories.
 kind: standalone
-provides_hooks: [pre_gateway_dispatch, pre_llm_call, pre_tool_call, on_session_end, subagent_start]
+provides_hooks: [pre_gateway_dispatch, pre_llm_call, pre_tool_call, on_session_end, subagent_start, transform_llm_output]
 provides_middleware: [llm_request, llm_execution]
 # The memory tools come from the provider.
 provides_tools: []
@@ -60,7 +60,7 @@ config_schema:
     default: "default"
   trusted_users:
     label: "Your accounts"
-    description: "Your own accounts, as platform:user_id. While it is empty, every direct chat counts as yours."
+    description: "Your own accounts, as platform:user_id. While it is empty, every direct chat is yours."
     type: "list"
     default: []
   trusted_chats:

@@ -11,10 +11,16 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
+from textwrap import dedent
 from itertools import count
 from pathlib import Path
 
 from whos_listening import Memory
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.status import Status
+from whos_listening.policy.terms import EVERYTHING
+from whos_listening.store import memories
 
 REPOSITORY = Path(__file__).parents[2]
 PLUGIN = "whos-listening"
@@ -111,6 +117,14 @@ class Home:
         with Memory.open(self.path) as memory:
             return memory.add(text, **options)
 
+    def facts(self):
+        """Everything in the store, as `{"P1": ("active", "Keeps hens")}`."""
+        with Gateway.at(self.path).database.read() as tx:
+            return {
+                str(fact.id): (fact.status, fact.text)
+                for fact in memories.select(tx, EVERYTHING, set(Status))
+            }
+
     def cli(self, *words):
         """Our own command line, as the owner at the terminal."""
         command = [sys.executable, "-m", "whos_listening.cli", "--home", str(self.path), *words]
@@ -131,7 +145,16 @@ class Home:
         return self.order("slash", words=words, env={"HERMES_INTERACTIVE": "1"} if env is None else env)
 
     def run(self, code):
-        return self.order("run", code=code)
+        return self.order("run", code=dedent(code))
+
+    @contextmanager
+    def changed(self, code):
+        """For the length of the block, the code's `stack` holds patches in Hermes' process."""
+        self.run(f"from unittest.mock import patch\n{dedent(code)}")
+        try:
+            yield
+        finally:
+            self.run("stack.close()")
 
     def files_holding(self, words):
         """Hermes' files and logs that hold the words. Our own folders are where they belong."""

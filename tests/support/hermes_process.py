@@ -17,6 +17,7 @@ from pathlib import Path
 open_ports = set(json.loads(os.environ["OPEN_PORTS"]))
 refused = []
 chats = {}
+stack = contextlib.ExitStack()
 
 
 def refuse_other_addresses(event, arguments):
@@ -150,7 +151,7 @@ def telegram(**message):
 
 def run(code):
     """For the few tests that break or look at the process itself. Answers with the code's `result`."""
-    names = {"chats": chats, "refused": refused}
+    names = {"chats": chats, "refused": refused, "stack": stack}
     exec(code, names)
     return names.get("result")
 

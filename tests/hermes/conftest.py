@@ -1,0 +1,62 @@
+"""Real Hermes. One process serves most tests, each in a profile of its own."""
+
+import sys
+
+import pytest
+
+from support.hermes import Hermes
+from support.model import ScriptedModel
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Hermes 0.19 cannot be installed on Python 3.14. Anywhere else, its absence fails these tests."""
+    if sys.version_info >= (3, 14):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("hermes")])
+        items[:] = [item for item in items if not item.get_closest_marker("hermes")]
+
+
+@pytest.fixture(scope="session")
+def models():
+    """Both are on loopback. The second is Shared by its name, as Ollama's cloud models are."""
+    both = ScriptedModel("qwen3"), ScriptedModel("big-model:cloud")
+    yield both
+    for model in both:
+        model.close()
+
+
+@pytest.fixture(autouse=True)
+def _fresh_scripts(models):
+    for model in models:
+        model.reset()
+
+
+@pytest.fixture
+def local(models):
+    return models[0]
+
+
+@pytest.fixture
+def cloud(models):
+    return models[1]
+
+
+@pytest.fixture(scope="session")
+def hermes(tmp_path_factory, models):
+    with Hermes(
+        tmp_path_factory.mktemp("shared") / "hermes", *models, env={"HERMES_DUMP_REQUESTS": "1"}
+    ) as running:
+        running.run("from hermes_cli.plugins import discover_plugins; discover_plugins()")
+        yield running
+
+
+@pytest.fixture
+def home(hermes):
+    return hermes.profile()
+
+
+@pytest.fixture
+def own_hermes(tmp_path, models):
+    """For a test that restarts or breaks the process."""
+    with Hermes(tmp_path / "hermes", *models) as running:
+        yield running

@@ -1,0 +1,79 @@
+"""`/memories` in a chat, and `hermes whos-listening` in a terminal."""
+
+import asyncio
+import contextvars
+import logging
+import sys
+from argparse import Namespace
+from collections.abc import Awaitable
+from pathlib import Path
+
+from whos_listening import cli
+from whos_listening.commands import table
+from whos_listening.hermes import PLUGIN, host, listeners
+from whos_listening.policy.listener import Listener
+
+log = logging.getLogger(__name__)
+
+_WITH_NOTES = ("", "list", "pending", "settings")
+_NOT_PROVIDER = (
+    "Note: Who's Listening is not Hermes' memory provider, so chats recall and save nothing. Run "
+    f"`hermes config set memory.provider {PLUGIN}`, or choose it in Desktop under Settings > Memory & Context."
+)
+_BUILT_IN = (
+    "Note: Hermes' built-in memory is on, and what it keeps goes to every model. Run {commands}, "
+    "or turn off Persistent Memory and User Profile in Desktop under Settings > Memory & Context."
+)
+
+
+def slash(words: str, platform: str | None) -> str | Awaitable[str]:
+    """The messaging gateway calls this on its event loop, and would hand the words to the model if it raised."""
+    try:
+        listener, home = listeners.commander(platform), host.current_home()
+    except Exception as error:
+        return _failure(error)
+    if listeners.current_task() is None:
+        return _reply(home, listener, words)
+    context = contextvars.copy_context()
+
+    async def off_the_loop() -> str:
+        return await asyncio.to_thread(context.run, _reply, home, listener, words)
+
+    return off_the_loop()
+
+
+def terminal(arguments: Namespace) -> None:
+    """Hermes ignores what this returns."""
+    home = host.current_home()
+    sys.exit(cli.main(arguments.words, home=home, host=host.host_at(home)))
+
+
+def _reply(home: Path, listener: Listener, words: str) -> str:
+    try:
+        gateway = host.gateway_at(home)
+        host.publish_routes(gateway)
+        reply = table.run(gateway, listener, words.split())
+        command = "".join(words.lower().split()[:1])
+        notes = _notes(home) if command in _WITH_NOTES and reply.status == 0 else []
+        return "\n\n".join([reply.text, *notes])
+    except Exception as error:
+        return _failure(error)
+
+
+def _notes(home: Path) -> list[str]:
+    config = host.config_at(home)
+    if not config:
+        return []
+    notes = [] if host.is_provider(home) else [_NOT_PROVIDER]
+    switches = [
+        key for key in ("memory_enabled", "user_profile_enabled") if host.section(config, "memory").get(key)
+    ]
+    if switches:
+        commands = " and ".join(f"`hermes config set memory.{key} false`" for key in switches)
+        notes.append(_BUILT_IN.format(commands=commands))
+    return notes
+
+
+def _failure(error: Exception) -> str:
+    log.warning("/memories failed: %s", type(error).__name__)  # Its message might quote a memory.
+    return f"/memories failed ({type(error).__name__}). Run `hermes {PLUGIN} doctor` on the gateway."

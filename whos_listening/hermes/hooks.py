@@ -1,0 +1,81 @@
+"""Hermes' hooks, each under its own name. Hermes logs what a hook raises, and carries on."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from whos_listening.hermes import host, listeners, transcript, turns
+from whos_listening.policy.listener import TERMINAL
+from whos_listening.policy.platforms import CALLERS, LOCAL_APPS
+
+log = logging.getLogger(__name__)
+
+_SEARCH_REFUSED = {
+    "action": "block",
+    "message": "session_search reads the owner's other chats, so it is not available in this one.",
+}
+
+
+def pre_gateway_dispatch(*, event: Any, **_: Any) -> None:
+    listeners.note_dispatch(event.source)
+
+
+def pre_llm_call(
+    *,
+    turn_id: str = "",
+    session_id: str | None = None,
+    platform: str = "",
+    user_message: object = "",
+    conversation_history: Sequence[transcript.Message] = (),
+    **_: Any,
+) -> None:
+    gateway = host.gateway_at(host.current_home())
+    turns.begin(gateway, turn_id, session_id or "", platform, user_message, conversation_history)
+
+
+def subagent_start(*, child_session_id: str, parent_turn_id: str = "", **_: Any) -> None:
+    if parent := turns.find(parent_turn_id):
+        turns.delegate(parent, child_session_id)
+
+
+def pre_tool_call(
+    *, tool_name: str, args: object = None, turn_id: str = "", **_: Any
+) -> dict[str, str] | None:
+    turn = turns.find(turn_id)
+    if tool_name == "session_search" and not _may_search_sessions(turn):
+        return _SEARCH_REFUSED
+    if turn and not turn.read_outside and transcript.reads_outside(tool_name, args):
+        turn.read_outside = True  # First, in case what follows fails.
+        turn.note_outside_content(host.gateway_at(turn.home))
+    return None
+
+
+def _may_search_sessions(turn: turns.LiveTurn | None) -> bool:
+    if turn is None:
+        return False
+    try:
+        gateway = host.gateway_at(turn.home)
+        with gateway.database.read() as tx:
+            return gateway.access(tx, turn.listener).searches_sessions
+    except Exception as error:
+        log.warning("Who may search sessions could not be told: %s", type(error).__name__)
+        return turn.platform in LOCAL_APPS
+
+
+def transform_llm_output(*, response_text: str, session_id: str = "", **_: Any) -> str | None:
+    """Adds the day's reminder to what is shown, after Hermes has stored the reply.
+
+    The terminal has printed the reply by now, so there the provider reminds. A program that calls Hermes
+    would send the reminder back as history.
+    """
+    turn = turns.latest(session_id)
+    if turn is None or turn.platform in (TERMINAL.platform, *CALLERS):
+        return None
+    reminder = turn.take_reminder(host.gateway_at(turn.home))
+    return f"{response_text}\n\n{reminder}" if reminder else None
+
+
+def on_session_end(*, turn_id: str = "", **_: Any) -> None:
+    """Despite its name, this ends each turn."""
+    if turn := turns.find(turn_id):
+        turn.end()

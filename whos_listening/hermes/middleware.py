@@ -1,0 +1,59 @@
+"""The guard's place in Hermes: around each request of a chat, where the real route is known."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from whos_listening.hermes import host, turns
+from whos_listening.memory import binding, judges
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.routes import Route
+
+log = logging.getLogger(__name__)
+
+Request = dict[str, Any]
+
+
+def llm_execution(*, request: Request, next_call: Callable[[Request], Any], **details: Any) -> Any:
+    try:
+        gateway, turn, conversation = _arrive(**details)
+    except Exception as error:
+        log.warning("The listener could not be told, so it gets no memories: %s", type(error).__name__)
+        return binding.unattended(request, next_call)
+
+    def send(opened: Request) -> Any:
+        if turn.main:
+            turn.sent = opened
+        return next_call(opened)
+
+    return binding.guarded(gateway, conversation, request, send)
+
+
+def llm_request(*, request: Request, **details: Any) -> dict[str, Request]:
+    """All that can be done where `llm_execution` cannot run."""
+    try:
+        gateway, _, conversation = _arrive(**details)
+    except Exception as error:
+        log.warning("The listener could not be told, so it gets no memories: %s", type(error).__name__)
+        return {"request": binding.unattended(request, dict)}
+    return {"request": binding.cleaned(gateway, conversation, request)}
+
+
+def _arrive(
+    *,
+    turn_id: str = "",
+    session_id: str = "",
+    platform: str = "",
+    provider: str | None = None,
+    model: str | None = None,
+    base_url: object = None,
+    api_mode: str = "",
+    **_: Any,
+) -> tuple[Gateway, turns.LiveTurn, binding.Conversation]:
+    """Runs again for every retry and fallback, each with its own route."""
+    turn = turns.find(turn_id) or turns.LiveTurn(host.current_home(), turn_id, platform, (session_id,))
+    turn.route, turn.api_mode = Route(provider or "", model or "", str(base_url or "")), api_mode
+    gateway = host.gateway_at(turn.home)
+    turn.continue_in(gateway, session_id)
+    judges.refresh_venice(gateway, turn.route)
+    return gateway, turn, turn.conversation(provider=turn.claimed or host.is_provider(turn.home))

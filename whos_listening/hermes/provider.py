@@ -1,0 +1,132 @@
+"""The memory provider: one for each agent that Hermes builds, so one chat and one sender."""
+
+import json
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from agent.memory_provider import MemoryProvider
+
+from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, side_calls, turns
+from whos_listening.memory import background, binding, chats, meaning, sync, tools
+from whos_listening.memory.gateway import Gateway
+from whos_listening.policy.listener import Chat
+from whos_listening.policy.platforms import DELEGATES
+
+log = logging.getLogger(__name__)
+
+_PARTING_WAIT = 2.0  # seconds
+_RAW_ARGUMENTS = (
+    "A memory tool's arguments were not sealed, so Hermes' chat holds them. Run /memories doctor."
+)
+
+
+class Provider(MemoryProvider):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self._home = host.current_home()
+        self._session = ""
+        self._platform = ""
+        self._chat = Chat()
+        self._primary = False
+        self._turn: turns.LiveTurn | None = None
+        self._binds_late = False
+        self._tell_terminal: Callable[[str], None] | None = None
+
+    @property
+    def name(self) -> str:
+        return PLUGIN
+
+    def is_available(self) -> bool:
+        return True
+
+    def initialize(self, session_id: str, **details: Any) -> None:
+        self._home = Path(details.get("hermes_home") or self._home)
+        self._session = session_id or ""
+        self._platform = details.get("platform") or ""
+        self._chat = listeners.chat_of(details)
+        self._primary = details.get("agent_context", "primary") == "primary"
+        self._tell_terminal = details.get("status_callback")
+        gateway = self._gateway()
+        host.publish_routes(gateway)
+        meaning.warm(gateway)
+
+    def system_prompt_block(self) -> str:
+        return tools.instructions(self._gateway().settings)
+
+    def get_tool_schemas(self) -> list[dict[str, Any]]:
+        return list(tools.schemas(self._gateway().settings))
+
+    def on_turn_start(self, turn_number: int, message: str, **_: Any) -> None:
+        if self._turn:
+            self._turn.end()
+        announced = turns.claim(self._session, message)
+        self._turn = self._seat(announced)
+        self._session = self._turn.session
+        self._binds_late = announced is not None and _execution_middleware_runs()
+        gateway = self._gateway()
+        sync.sync_if_due(gateway)
+        if (
+            self._tell_terminal
+            and _is_read(self._tell_terminal)
+            and (due := self._turn.take_reminder(gateway))
+        ):
+            self._tell_terminal(due)
+
+    def prefetch(self, query: str, *, session_id: str = "") -> str:
+        block = binding.block if self._binds_late else binding.plain_block
+        return block(self._gateway(), self._current_turn().conversation(), query)
+
+    def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
+        gateway, turn = self._gateway(), self._current_turn()
+        conversation = turn.conversation()
+        call = binding.open_call(gateway, conversation, args)
+        if call.problem:
+            return json.dumps({"ok": False, "error": call.problem})
+        if not call.sealed:
+            log.warning(_RAW_ARGUMENTS)
+        answer = tools.call(gateway, turn.for_tool(gateway), tool_name, call.arguments)
+        if self._binds_late:
+            return binding.result(gateway, conversation, call, answer)
+        return binding.plain_result(gateway, conversation, answer)
+
+    def on_session_switch(self, new_session_id: str, *, parent_session_id: str = "", **details: Any) -> None:
+        """On a resume, the "parent" is only the chat that the user left."""
+        continues = details.get("reason") in ("compression", "branch")
+        if continues and parent_session_id not in ("", new_session_id):
+            chats.note(self._gateway(), chats.Session(new_session_id, parent_session_id))
+        self._session = new_session_id
+
+    def shutdown(self) -> None:
+        gateway = self._gateway()
+        binding.flush(gateway, _PARTING_WAIT)
+        sync.push_soon(gateway)
+        background.wait(_PARTING_WAIT)
+
+    def _gateway(self) -> Gateway:
+        return host.gateway_at(self._home)
+
+    def _current_turn(self) -> turns.LiveTurn:
+        return self._turn or self._seat(None)
+
+    def _seat(self, announced: turns.LiveTurn | None) -> turns.LiveTurn:
+        """Without our hooks no turn is announced, and its route and its tools stay unknown."""
+        turn = announced or turns.LiveTurn(self._home, "", self._platform, (self._session,), claimed=True)
+        turn.chat = self._chat
+        # A scheduled job calls itself primary too.
+        turn.main = self._primary and turn.platform not in DELEGATES
+        return turn
+
+
+def _is_read(status_callback: object) -> bool:
+    """A one-shot or quiet run drops its status lines, and the day's reminder would go with them."""
+    agent = getattr(status_callback, "__self__", None)
+    return listeners.is_interactive() and not getattr(agent, "suppress_status_output", False)
+
+
+def _execution_middleware_runs() -> bool:
+    if is_isolated() or side_calls.runtime("api_mode") == "codex_app_server":
+        return False
+    from hermes_cli.plugins import has_middleware
+
+    return bool(has_middleware("llm_execution"))

@@ -1,0 +1,113 @@
+"""Questions to the chat's own model, on the very route that was classified.
+
+Hermes' `ctx.llm` would re-send a failed question to any provider that it has a key for, so we ask its
+router for a client, check that client's address, and make the one call ourselves.
+"""
+
+import contextvars
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from whos_listening.errors import NoAnswer
+from whos_listening.hermes import host, is_isolated
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.turn import Ask, Question
+from whos_listening.policy.routes import Route
+
+_API_MODES = ("chat_completions", "anthropic_messages", "codex_responses")
+_NO_KEY = "no-key-required"  # Given none, Hermes would send this address some other provider's key.
+
+
+def runtime(name: str) -> Any:
+    """One field of the route on which the current turn began, or "" if this Hermes does not say."""
+    from agent import auxiliary_client
+
+    return getattr(auxiliary_client, "_runtime_main_value", lambda _: "")(name)
+
+
+def asker(gateway: Gateway, route: Route, api_mode: str) -> Ask | None:
+    """Call it in the turn's own context; what it returns works from any thread."""
+    from agent import auxiliary_client
+
+    reachable = api_mode in _API_MODES and urlsplit(route.base_url).scheme in ("http", "https")
+    if is_isolated() or not reachable or not hasattr(auxiliary_client, "resolve_provider_client"):
+        return None
+    return _SideCall(route, api_mode, _key_for(gateway, route), contextvars.copy_context())
+
+
+def _key_for(gateway: Gateway, route: Route) -> Any:
+    """A key goes only to the address that it was given for. After a fallback, that is not the turn's own."""
+    if _address(runtime("base_url")) == _address(route.base_url) and runtime("api_key"):
+        return runtime("api_key")
+    for endpoint in host.endpoints(host.config_at(gateway.home)):
+        if _address(endpoint["base_url"]) == _address(route.base_url) and (
+            key := host.key_of(endpoint, gateway.secret)
+        ):
+            return key
+    return _NO_KEY if route.provider.startswith("custom") else None
+
+
+def _address(url: object) -> tuple[str, str]:
+    parts = urlsplit(str(url).lower())
+    return parts.scheme, parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
+@dataclass(frozen=True)
+class _SideCall:
+    route: Route
+    api_mode: str
+    key: Any = field(repr=False)
+    context: contextvars.Context = field(repr=False)
+
+    def __call__(self, question: Question) -> str:
+        """A client's timeout is for each attempt and each byte, so the deadline is kept here."""
+        answer: Future[str] = Future()
+        work = self.context.copy().run
+        threading.Thread(target=work, args=(self._settle, question, answer), daemon=True).start()
+        try:
+            return answer.result(question.seconds)
+        except TimeoutError:
+            raise NoAnswer("the model did not answer in time") from None
+
+    def _settle(self, question: Question, answer: Future[str]) -> None:
+        try:
+            answer.set_result(self._ask(question))
+        except NoAnswer as error:
+            answer.set_exception(error)
+        except Exception as error:  # Its message might quote the question.
+            answer.set_exception(NoAnswer(f"the model's call failed ({type(error).__name__})"))
+
+    def _ask(self, question: Question) -> str:
+        from agent.auxiliary_client import resolve_provider_client
+
+        client, model = resolve_provider_client(
+            self.route.provider,
+            self.route.model,
+            explicit_base_url=self.route.base_url,
+            explicit_api_key=self.key,
+            api_mode=self.api_mode,
+        )
+        if (
+            _address(getattr(client, "base_url", "")) != _address(self.route.base_url)
+            or model != self.route.model
+        ):
+            raise NoAnswer("Hermes offered another route than the chat's")
+        messages = [
+            {"role": "system", "content": question.instructions},
+            {"role": "user", "content": question.content},
+        ]
+        try:
+            response = client.chat.completions.create(
+                model=model, messages=messages, timeout=question.seconds
+            )
+        finally:
+            with suppress(Exception):
+                client.close()
+        text = response.choices[0].message.content
+        if not isinstance(text, str) or not text.strip():
+            raise NoAnswer("the model's answer was empty")
+        return text

@@ -1,0 +1,188 @@
+"""The turns under way in this process.
+
+Hermes tells each callback a different part: `pre_llm_call` has the turn's id and history, the provider
+knows the chat, and only middleware sees the route. A LiveTurn is where they meet. A turn counts as the
+main chat's only once the provider has claimed it, which Hermes' own background work never does.
+"""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from whos_listening.hermes import listeners, sessions, side_calls, transcript
+from whos_listening.memory import chats, reminders
+from whos_listening.memory.binding import Conversation
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.turn import Budget, Turn
+from whos_listening.policy.listener import Chat, Listener
+from whos_listening.policy.platforms import DELEGATES, LOCAL_APPS, SCHEDULED, SUBAGENT
+from whos_listening.policy.routes import UNKNOWN_ROUTE, Route
+
+BACKGROUND = "background"
+EVIDENCE_TURNS = 3
+MAX_TURNS = 512  # A turn that has dropped out counts as unknown, and so hears the least.
+
+
+@dataclass
+class LiveTurn:
+    home: Path
+    id: str
+    platform: str
+    lineage: tuple[str, ...]  # Hermes' sessions, the current one first
+    chat: Chat = field(default_factory=Chat)
+    parent: "LiveTurn | None" = None  # a subagent's
+    deliveries: tuple[Listener, ...] = ()  # a scheduled job's
+    claimed: bool = False
+    main: bool = False
+    read_outside: bool = True  # until its past is known and its tools are watched
+    thread: int = field(default_factory=threading.get_ident)
+    budget: Budget = field(default_factory=Budget)
+
+    route: Route = UNKNOWN_ROUTE
+    api_mode: str = ""
+
+    # Dropped when the turn ends.
+    prompt: str = field(default="", repr=False)
+    message: str = field(default="", repr=False)
+    earlier: tuple[str, ...] = field(default=(), repr=False)
+    last_reply: str = field(default="", repr=False)
+    sent: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def session(self) -> str:
+        return self.lineage[0]
+
+    @property
+    def listener(self) -> Listener:
+        behind = (self.parent.listener,) if self.parent else self.deliveries
+        return Listener(self.platform, self.route, self.chat, next(iter(behind), None), behind[1:])
+
+    def conversation(self, *, provider: bool = True) -> Conversation:
+        """Hermes' skill review replays a chat under the chat's own name, and writes skills that every model
+        reads. So a turn that the provider has not claimed is a listener apart, and gets no recall."""
+        listener, recalls = self.listener, provider
+        if not self.claimed and self.platform not in DELEGATES:
+            listener, recalls = Listener(BACKGROUND, self.route, parent=listener), False
+        return Conversation(listener, self.session, self.lineage[1:], self.id, self._delegated_by(), recalls)
+
+    def _delegated_by(self) -> tuple[str, ...]:
+        return (*self.parent.lineage, *self.parent._delegated_by()) if self.parent else ()
+
+    def continue_in(self, gateway: Gateway, session: str) -> None:
+        """Compression can move a chat to a new session in the middle of a turn."""
+        if session and session != self.session:
+            chats.note(gateway, chats.Session(session, self.session, self.read_outside))
+            self.lineage = (session, *self.lineage)
+
+    def note_outside_content(self, gateway: Gateway) -> None:
+        self.read_outside = True
+        chats.note(gateway, chats.Session(self.session, read_outside=True))
+
+    def for_tool(self, gateway: Gateway) -> Turn:
+        """A check is shown nothing that its route was not sent anyway: the guard may have withheld a turn.
+
+        Outside the local apps Hermes does not say who wrote earlier messages. Only a direct chat, judged
+        on a Private route, may rely on them.
+        """
+        listener = self.listener
+        one_author = self.platform in LOCAL_APPS or (listener.is_direct and gateway.verdict(listener).private)
+        message = "" if self.chat.shared_session else self.message
+        window = (*self.earlier, message) if one_author and message else (message,)
+        return Turn(
+            listener,
+            session=self.lineage[-1],
+            id=self.id,
+            main=self.main,
+            message=message,
+            owner_messages=tuple(
+                words for words in window if words and transcript.was_sent(words, self.sent)
+            ),
+            last_reply=self.last_reply if transcript.was_sent(self.last_reply, self.sent) else "",
+            after_outside_content=self.read_outside,
+            ask=side_calls.asker(gateway, self.route, self.api_mode),
+            budget=self.budget,
+        )
+
+    def take_reminder(self, gateway: Gateway) -> str:
+        """For the owner's eyes, with no model in the way."""
+        return reminders.take(gateway, Listener(self.platform, None, self.chat)) if self.main else ""
+
+    def end(self) -> None:
+        self.prompt = self.message = self.last_reply = ""
+        self.earlier, self.sent = (), {}
+
+
+_lock = threading.Lock()
+_turns: dict[str, LiveTurn] = {}  # by id, oldest first
+_parents: dict[str, LiveTurn] = {}  # by the subagent's session
+
+
+def begin(
+    gateway: Gateway,
+    turn_id: str,
+    session: str,
+    platform: str,
+    message: object,
+    history: Sequence[transcript.Message],
+) -> LiveTurn:
+    turn = LiveTurn(gateway.home, turn_id, platform, (session,))
+    before = latest(session)
+    if platform == SUBAGENT:
+        turn.parent = _parents.get(session)
+    elif platform == SCHEDULED:
+        turn.deliveries = listeners.deliveries(gateway.home, session)
+    else:
+        turn.chat = listeners.bound_chat(platform)
+        _recover_past(turn, gateway, history, before)
+    turn.prompt = message if isinstance(message, str) else ""
+    turn.message = transcript.own_words(message)
+    turn.earlier = transcript.earlier_words(history, EVIDENCE_TURNS - 1)
+    turn.last_reply = transcript.last_reply(history)
+    _keep(_turns, turn_id, turn)
+    return turn
+
+
+def _recover_past(
+    turn: LiveTurn, gateway: Gateway, history: Sequence[transcript.Message], before: LiveTurn | None
+) -> None:
+    past = chats.past_of(gateway, turn.session, lambda session: sessions.parent_of(gateway.home, session))
+    turn.lineage, turn.read_outside = past.sessions, past.read_outside
+    # A summary of turns that we never saw may hold anything.
+    unseen = not past.watched and any(map(transcript.is_summary, history))
+    if not past.read_outside and (
+        unseen or (before and before.read_outside) or transcript.shows_outside_content(history)
+    ):
+        turn.note_outside_content(gateway)
+
+
+def claim(session: str, prompt: str) -> LiveTurn | None:
+    """The provider's own turn: the newest that began with this prompt, on this thread or in this session."""
+    with _lock:
+        for turn in reversed(_turns.values()):
+            ours = turn.session == session or turn.thread == threading.get_ident()
+            if ours and turn.prompt == prompt and turn.route is UNKNOWN_ROUTE and not turn.claimed:
+                turn.claimed = True
+                return turn
+    return None
+
+
+def find(turn_id: str) -> LiveTurn | None:
+    return _turns.get(turn_id)
+
+
+def latest(session: str) -> LiveTurn | None:
+    with _lock:
+        return next((turn for turn in reversed(_turns.values()) if turn.session == session), None)
+
+
+def delegate(parent: LiveTurn, child_session: str) -> None:
+    _keep(_parents, child_session, parent)
+
+
+def _keep(book: dict[str, LiveTurn], key: str, turn: LiveTurn) -> None:
+    with _lock:
+        book[key] = turn
+        if len(book) > MAX_TURNS:
+            del book[next(iter(book))]

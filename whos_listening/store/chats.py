@@ -1,0 +1,26 @@
+"""Hermes' sessions: which continues which, and whether one has read outside content."""
+
+from dataclasses import dataclass
+
+from whos_listening.store.database import Transaction
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    parent: str | None = None
+    read_outside: bool = False
+
+
+def get(tx: Transaction, session: str) -> Session | None:
+    row = tx.execute("SELECT parent, read_outside FROM chats WHERE session = ?", (session,)).fetchone()
+    return Session(session, row[0], bool(row[1])) if row else None
+
+
+def add(tx: Transaction, session: Session) -> None:
+    """What is known only grows: a parent is never changed, nor outside content unread."""
+    tx.execute(
+        """INSERT INTO chats VALUES (?, ?, ?) ON CONFLICT (session) DO UPDATE SET
+           parent = coalesce(parent, excluded.parent), read_outside = read_outside OR excluded.read_outside""",
+        (session.id, session.parent, session.read_outside),
+    )

@@ -1,4 +1,4 @@
-"""Write the schema, the Desktop form and the manual's tables from the settings table. A test checks for drift."""
+"""Write the schema, the Desktop form and the manual from the settings table. A test checks for drift."""
 
 import json
 from pathlib import Path
@@ -44,7 +44,7 @@ def _schema() -> dict[str, object]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Who's Listening settings.json",
-        "description": "The plain spelling of each setting. The plugin reads a few more: see docs/settings.md.",
+        "description": "The plain spelling of each setting. The plugin reads more: docs/settings.md.",
         **settings,
     }
 

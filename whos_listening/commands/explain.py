@@ -82,7 +82,7 @@ def _why(call: Call) -> Reply:
         first = f"{'That route' if call.args else 'The default route'} is {tier} Private memories here."
     if not call.args:
         notes.append(
-            f"Each request is judged by its real route. To try another: {call.spell('why PROVIDER/MODEL URL')}"
+            f"Each request is judged by its real route. Try one: {call.spell('why PROVIDER/MODEL URL')}"
         )
     data = {"private": private, "layers": _data(rulings.items()), "routes": _data(_by_route(routes, judged))}
     return Reply("\n".join([first, *lines, *notes]), data)

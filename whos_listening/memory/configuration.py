@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def load_settings(folder: Path, host: HostSettings | None) -> Settings:
-    """Never raises. Without `host`, as on the command line, the copy that the gateway keeps stands in for Hermes."""
+    """Never raises. Without `host`, as on the command line, the gateway's copy stands in for Hermes."""
     problems: list[str] = []
     hosted = hosted_reason(os.environ)
     file = _read(folder / SETTINGS_FILE, problems)

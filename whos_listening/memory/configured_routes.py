@@ -1,4 +1,4 @@
-"""The routes that Hermes is set to use, for explaining them. The guard judges each request's real route instead."""
+"""The routes that Hermes is set to use, only for explaining: the guard judges each request's real route."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -15,13 +15,13 @@ ROUTES_COPY = "hermes-routes.json"
 
 
 def remember_routes(folder: Path, routes: Iterable[Route]) -> None:
-    """Keep the default route and its fallbacks as Hermes resolves them: only it knows a provider's address."""
+    """Keep the default and its fallbacks as Hermes resolves them: only it knows a provider's address."""
     listed = [astuple(replace(route, base_url=_origin(route.base_url))) for route in routes]
     keep(folder / ROUTES_COPY, json.dumps(listed).encode())
 
 
 def configured_routes(home: Path, folder: Path) -> list[Route]:
-    """The default first. config.yaml leads where it can be read, so that an edit shows before Hermes runs again."""
+    """The default first. config.yaml leads if it can be read, so an edit shows before Hermes runs again."""
     remembered = _remembered(folder)
     addresses = {(route.provider, route.model): route.base_url for route in remembered}
     return [

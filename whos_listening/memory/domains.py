@@ -47,7 +47,7 @@ def known_domains(gateway: Gateway, tx: Transaction) -> frozenset[str]:
 
 
 def grant(gateway: Gateway, listener: Listener, principal: str, domain: str, right: Right) -> list[str]:
-    """Create the domain if need be. Returns what the owner should check: a misspelling makes a valid grant."""
+    """Creates the domain if need be. Returns what to check, since a misspelling makes a valid grant."""
     with _deciding(gateway, listener) as decision:
         _require_other(decision, principal)
         if principal.startswith(f"{USER}:") and not gateway.settings.trusted_users:

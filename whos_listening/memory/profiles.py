@@ -27,7 +27,7 @@ class Tenancy:
 
 
 def enter(home: Path, store: Path, settings: Settings, reported: str | None) -> Tenancy:
-    """`store` is the home's own database, and `reported` the profile's name if Hermes gave one. Never raises."""
+    """`store` is the home's own database, and `reported` Hermes' name for the profile. Never raises."""
     here = _holder_of(home)
     # Hermes says "default" when it cannot tell, so its word counts only where the home's path bears it out.
     profile = here.profile if here.profile and reported in (None, here.profile) else None
@@ -59,7 +59,7 @@ def _holder_of(home: Path) -> Holder:
 
 
 def _neighbour(path: Path, place: Path, here: Holder) -> Holder | None:
-    """The profile in whose home `path` is the usual `place`: that store is its own, even before its first write."""
+    """The profile in whose home `path` is the usual `place`: the store is its own even while empty."""
     path = path.resolve()
     if not path.match(str(place)):
         return None
@@ -79,7 +79,7 @@ def _settled_holder(database: Database, claimant: Holder | None) -> Holder | Non
 
 
 def _as_visitor(settings: Settings) -> Settings:
-    """Sync and the duplicate judge send out memories whatever the grants say, so only the holder runs them."""
+    """Sync and the judge send out memories whatever the grants say, so only the holder runs them."""
     syncs = any(domain.sync for domain in settings.domains.values())
     ignored = (
         "Only the profile that holds the shared store syncs it, so the sync settings here are ignored.",

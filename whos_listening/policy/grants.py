@@ -21,7 +21,7 @@ class Right(StrEnum):
 
 @dataclass(frozen=True)
 class Grants:
-    """One snapshot of a store's grants. A revoked principal keeps its rights here, unused, for a reinstate."""
+    """One snapshot of a store's grants. A revoked principal keeps its rights, unused, for a reinstate."""
 
     rights: Mapping[str, Mapping[str, Right]] = field(default_factory=dict)  # by principal, then domain
     revoked: frozenset[str] = frozenset()
@@ -48,8 +48,8 @@ def parse_principal(typed: str) -> str:
         return f"{kind}:{parse_platform_id(rest)}"
     meant = "" if kind in (CHAT, USER, PROFILE) else hint(kind, (CHAT, USER, PROFILE))
     raise Refusal(
-        f"{quoted(typed)} is not a principal.{meant} Write chat:PLATFORM:ID, user:PLATFORM:ID or profile:NAME; "
-        "/memories whoami in a chat shows them."
+        f"{quoted(typed)} is not a principal.{meant} Write chat:PLATFORM:ID, user:PLATFORM:ID "
+        "or profile:NAME; /memories whoami in a chat shows them."
     )
 
 

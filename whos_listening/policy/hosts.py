@@ -1,4 +1,4 @@
-"""Hosts as text: where an address points, and whether an entry of a host list covers it. Nothing is resolved."""
+"""Where an address points, and whether a host list covers it. No name is ever looked up."""
 
 import re
 from dataclasses import dataclass
@@ -53,14 +53,14 @@ class Endpoint:
 
 
 def endpoint_of(base_url: str) -> Endpoint | None:
-    """Where an http(s) address points; None for anything else, or anything that parsers could read two ways."""
+    """Where an http(s) address points; None for any other, or one that parsers could read two ways."""
     scheme, found, _ = base_url.strip().lower().partition("://")
     named = _split(base_url.strip()) if found and scheme in _PORTS else None
     return named and Endpoint(named.host, named.port or _PORTS[scheme], scheme == "https")
 
 
 def parse_host(typed: str) -> str:
-    """An entry of a host list in its one spelling: a domain, an address, either with a port, or a CIDR block."""
+    """A host list's entry in its one spelling: a domain or address, perhaps with a port, or a CIDR block."""
     return str(_entry(typed))
 
 

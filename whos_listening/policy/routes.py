@@ -120,7 +120,7 @@ def _by_host(route: Route, endpoint: Endpoint, settings: Settings) -> Ruling:
         vouch = f'If it keeps requests to itself, add "{endpoint}" to private_hosts.'
         if endpoint.port == HERMES_PROXY_PORT:
             return Ruling(False, f"Port {endpoint.port} is Hermes' own proxy to a cloud provider.", vouch)
-        # Whoever lists a company's domain trusts that company's models; a machine of one's own cannot run them.
+        # Whoever lists a company's domain trusts its models; a machine of one's own cannot run them.
         own_machine = endpoint.is_local or endpoint.ip is not None or endpoint.is_under("ts.net")
         if own_machine and _CLOSED_FAMILY.search(model):
             return Ruling(False, "Only its maker runs this model, so the address must be a proxy.", vouch)

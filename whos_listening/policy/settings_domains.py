@@ -1,4 +1,4 @@
-"""Each domain's settings. No two domains share a file or a key, and no credential strays to another's remote."""
+"""Each domain's settings. No two share a file or a key, and no credential strays to another's remote."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -100,7 +100,7 @@ def _borrowed(domain: str, sync: SyncSettings) -> list[str]:
     if sync.token_secret == sync.key_secret:
         return [f"domains.{domain}.sync names one secret as token and key. Give each its own."]
     return [
-        f"domains.{domain}.sync names {name}, which is the personal domain's. Give {domain} a secret of its own."
+        f"domains.{domain}.sync names {name}, the personal domain's. Give {domain} a secret of its own."
         for name in (sync.token_secret, sync.key_secret)
         if domain != PERSONAL and name in _PERSONAL_SECRETS
     ]

@@ -68,7 +68,7 @@ class Place:
     def _flat(
         self, raw: Mapping[str, object], parent: _Path, prefix: str = ""
     ) -> Iterator[tuple[str, _Path, object]]:
-        """Each value that is set, under its name in the form: `sync: {repo}` and `sync_repo` are one setting."""
+        """Each value that is set, by its name in the form: `sync: {repo}` is `sync_repo`."""
         for typed, value in raw.items():
             key, path = re.sub(r"[-. ]", "_", typed.strip().lower()), (*parent, typed)
             if is_blank(value) or _COMMENT.fullmatch(key):
@@ -82,7 +82,7 @@ class Place:
                 self.notes.problems.append(self._at(path, str(refusal)))
 
     def _unknown(self, key: str, path: _Path, known: Mapping[str, Setting]) -> None:
-        """An unknown name may be a restriction misspelt, so it is a problem unless it is plainly something else."""
+        """An unknown name may be a misspelt restriction, so it is a problem unless plainly harmless."""
         if any(key == secret.key for secret in SECRETS):
             raise Refusal("a token or key belongs in Hermes' secrets, never here. Move it: docs/settings.md.")
         meant = nearest(key, [*known, *_GROUPS], likeness=0.6)

@@ -1,4 +1,4 @@
-"""Every setting, once. Parsing, `/memories settings`, the JSON Schema, the Desktop form and the manual read this."""
+"""Every setting, once: for parsing, `/memories settings`, the schema, the Desktop form and the manual."""
 
 import re
 from dataclasses import dataclass, replace
@@ -106,7 +106,7 @@ _PRIVACY = (
 )
 _PEOPLE = (
     Setting("trusted_users", _IDS, _NONE, "Your accounts",
-            "Your own accounts, as platform:user_id. While it is empty, every direct chat counts as yours."),
+            "Your own accounts, as platform:user_id. While it is empty, every direct chat is yours."),
     Setting("trusted_chats", _IDS, _NONE, "Chats with only you",
             "Groups that hold only you and the assistant, as platform:chat_id."),
     Setting("group_recall", Choice(("granted", "shared"), "granted"), "granted", "What groups and guests hear",
@@ -150,7 +150,8 @@ _SYNC = (
             "Seconds between automatic syncs.", guards=False),
     Setting("sync.large", Switch(), False, "Large sync file",
             "Lets a plain file grow past 900,000 bytes, which older clients cannot read.", guards=False),
-    Setting("sync.read_only", Switch(), False, "Only read", "Takes memories from the file and never writes it."),
+    Setting("sync.read_only", Switch(), False, "Only read",
+            "Takes memories from the file and never writes it."),
     Setting("sync.path", Text(), DEFAULT_PATH, "Sync file", "The file in the repository.", in_form=False),
     Setting("sync.branch", Text(), "", "Sync branch", "Another branch than the default one.", in_form=False),
     Setting("sync.api_url", Text(), GITHUB_API, "Sync server",
@@ -161,8 +162,10 @@ _SHIELD = (
             "What the assistant may do to the built-in USER.md."),
     Setting("shield.agent_notes", _LEVEL, "no_delete", "Shield: its notes",
             "What the assistant may do to the built-in MEMORY.md."),
-    Setting("shield.group_chats", _LEVEL, "read_only", "Shield: groups", "A further limit for groups and guests."),
-    Setting("shield.scheduled_jobs", _LEVEL, "off", "Shield: scheduled jobs", "A further limit for scheduled jobs."),
+    Setting("shield.group_chats", _LEVEL, "read_only", "Shield: groups",
+            "A further limit for groups and guests."),
+    Setting("shield.scheduled_jobs", _LEVEL, "off", "Shield: scheduled jobs",
+            "A further limit for scheduled jobs."),
     Setting("shield.mode", _one_of(Mode, Mode.BLOCK), "block", "Shield: mode",
             "Whether a write past a limit is refused, put to you, or only logged."),
     Setting("shield.audit_log", Switch(), True, "Shield: log", "Keeps a log of such writes.", in_form=False),
@@ -182,7 +185,8 @@ DOMAIN_SETTINGS = (
 SECRETS = (
     Secret("sync_token", TOKEN_SECRET, "Sync token",
            "A token for the sync repository alone, with read and write access to its contents."),
-    Secret("sync_key", KEY_SECRET, "Sync key", "A write key or read key from wl-sync keygen. Seals the sync file."),
+    Secret("sync_key", KEY_SECRET, "Sync key",
+           "A write key or read key from wl-sync keygen. Seals the sync file."),
 )
 # fmt: on
 

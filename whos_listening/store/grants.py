@@ -76,7 +76,7 @@ def claim(tx: Transaction, holder: Holder) -> None:
 def audit(
     tx: Transaction, now: datetime, who: str, action: str, *, refused: bool = False, private: bool = False
 ) -> None:
-    """`action` holds fixed words, ids and names, never a memory's text; `private` if it names a Private memory."""
+    """`action` is fixed words, ids and names, never a memory's text; `private` if it names a Private id."""
     tx.execute(
         "INSERT INTO audit (at, who, action, refused, private) VALUES (?, ?, ?, ?, ?)",
         (now.isoformat(), visible(who)[:MAX_AUDIT_TEXT], visible(action)[:MAX_AUDIT_TEXT], refused, private),

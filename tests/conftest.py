@@ -29,3 +29,28 @@ def home(tmp_path):
     home = Home(tmp_path / "home")
     yield home
     home.close()
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    """Gateways around one sync file, which is plain unless the test sets `fleet.remote.key` first."""
+    from support.fleet import Fleet
+
+    fleet = Fleet(tmp_path)
+    yield fleet
+    fleet.close()
+
+
+@pytest.fixture
+def venice():
+    """A simulated Venice. Pass its `api` wherever Venice's own address is the default."""
+    from support.venice import Venice
+
+    with Venice() as simulator:
+        yield simulator
+
+
+@pytest.fixture(autouse=True)
+def _no_venice_key(monkeypatch):
+    """With a developer's own key in the environment, the duplicate judge would call the real Venice."""
+    monkeypatch.delenv("VENICE_API_KEY", raising=False)

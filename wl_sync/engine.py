@@ -235,18 +235,19 @@ class Engine:
                 rollback_at=self._now() if reading.behind else state.rollback_at,
             )
         intake.mark_sent(self.replica, draft.document, draft.records)
-        self._vouch(reading, snapshot, behind=reading.behind and waiting > 0)
+        self._vouch(reading, snapshot, draft.document, behind=reading.behind and waiting > 0)
         hold = draft.hold if waiting else None
         return Outcome(received, len(draft.records), waiting, hold, healed=reading.behind)
 
     def _unwritten(
         self, reading: Reading, received: int, hold: Hold | None, retry_after: float | None = None
     ) -> Outcome:
-        self._vouch(reading, reading.snapshot, behind=reading.behind)
+        self._vouch(reading, reading.snapshot, reading.document, behind=reading.behind)
         waiting = sum(hold is not Hold.STALE or known.digest is None for known in reading.taken.lacking)
         return Outcome(received, 0, waiting, hold if waiting else None, retry_after)
 
-    def _vouch(self, reading: Reading, snapshot: Snapshot, *, behind: bool) -> None:
+    def _vouch(self, reading: Reading, snapshot: Snapshot, document: Document, *, behind: bool) -> None:
+        """Remember the version that this sync ends on."""
         now = self._now()
         with self.replica.transaction() as holdings:
             state = holdings.state
@@ -256,6 +257,7 @@ class Engine:
                 state,
                 etag=snapshot.etag if state.turn == reading.turn and not behind else None,
                 turn=state.turn + 1,
+                size=document.size,
                 behind_since=since,
                 rollback_at=now if lasting else state.rollback_at,
             )

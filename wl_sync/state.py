@@ -86,6 +86,8 @@ class State:
     turn: int = 0
     """Counts the versions taken in, so that two syncs at once can notice each other."""
     seals: Mapping[str, Seal] = field(default_factory=dict)
+    size: int = 0
+    """Of the file, or a sealed file's payload, in bytes."""
     synced_at: float | None = None
     wrote_at: tuple[float, ...] = ()
     """The last two writes."""

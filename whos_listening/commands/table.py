@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from whos_listening.commands import editing, explain, listing, people, reviewing, semantic, settings, usage
+from whos_listening.commands import sync as sync_commands
 from whos_listening.commands.base import Call, Command, Need, Reply, spell
 from whos_listening.errors import Refusal, StoreError, UsageError, WhosListeningError
 from whos_listening.memory import sync
@@ -39,6 +40,7 @@ COMMANDS: tuple[Command, ...] = (
     *explain.COMMANDS,
     *settings.COMMANDS,
     *people.COMMANDS,
+    *sync_commands.COMMANDS,
     Command("help [COMMAND...]", "The commands that you can use here.", _help, Need.ANYONE, diagnostic=True),
 )
 

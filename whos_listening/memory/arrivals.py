@@ -1,8 +1,10 @@
 """Whether a record from another gateway becomes a memory here.
 
-The first that applies decides: words turned down or privately forgotten here are kept out; a repeat of a Shared
-memory is left out while that memory is here; a repeat of a Private one follows `tier_duplicates`; the rest come
-in, and wait if the rule screen or the domain says so. Only `tier_duplicates: private` changes the file.
+The first that applies decides:
+1. Words that were turned down or privately forgotten here are kept out.
+2. A repeat of a Shared memory is left out while that memory is here.
+3. A repeat of a Private memory follows `tier_duplicates`, the only rule that can change the file.
+4. The rest come in, and wait for the owner if the rule screen or the domain says so.
 """
 
 from collections import Counter

@@ -46,14 +46,14 @@ class StoreReplica:
 
 
 def annotations(tx: Transaction, domain: str, record: Record, *, pinned: bool = False) -> Fields:
-    """A record's extra fields as a memory's. `pinned` says that the memory already has its place among the pins."""
+    """A record's extra fields as a memory's. If it is `pinned` already, the cap does not apply."""
     until, replaces = record.extra.get("until"), record.extra.get("replaces")
     fields = Fields(
         pinned=bool(record.extra.get("pinned")) and (pinned or room_for_pin(tx, domain, Tier.SHARED)),
         until=date.fromisoformat(until) if until else None,
     )
     old = memories.by_uid(tx, domain, replaces) if replaces else None
-    # Only history is linked, and never in a circle. Whether the old text is current is for its own record to say.
+    # Only history is linked, and never in a circle. Only its own record can retire the old text.
     if (
         old
         and old.tier is Tier.SHARED

@@ -1,6 +1,7 @@
 """A domain's wl_sync replica, as tables. Its records are the wire's side of the Shared memories."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -98,6 +99,15 @@ class Holdings:
         query = f"SELECT status, count(*) {_UNSENT} AND {_SENDABLE} GROUP BY status"
         return {RecordStatus(status): count for status, count in self.tx.execute(query, (self.domain,))}
 
+    def counts(self) -> dict[str, Counter[RecordStatus]]:
+        """The records in the file, by the gateway that first published them."""
+        query = """SELECT origin, status, count(*) FROM records WHERE domain = ? AND digest IS NOT NULL
+            GROUP BY origin, status"""
+        counts: dict[str, Counter[RecordStatus]] = {}
+        for origin, status, count in self.tx.execute(query, (self.domain,)):
+            counts.setdefault(origin, Counter())[RecordStatus(status)] = count
+        return counts
+
     def sign(self, name: str) -> None:
         """Put the gateway's name on its new records. It may have had none when they were saved."""
         query = f"UPDATE records SET origin = ? WHERE rowid IN (SELECT rowid {_UNSENT} AND origin = '')"
@@ -123,7 +133,8 @@ class Holdings:
         self.tx.execute(
             f"""UPDATE records INDEXED BY records_left_out SET due = ?, repeats = NULL
             WHERE domain = ? AND repeats IS NOT NULL AND status = 'active' AND NOT EXISTS (
-                SELECT 1 FROM memories m WHERE m.domain = records.domain AND m.uid = repeats AND {_LIVE_SHARED})""",
+                SELECT 1 FROM memories m
+                WHERE m.domain = records.domain AND m.uid = repeats AND {_LIVE_SHARED})""",
             (Due.CHANGED, self.domain),
         )
 
@@ -147,7 +158,8 @@ class Holdings:
         """Words that were kept out of this gateway and then erased must not come back with the file."""
         query = f"""SELECT 1 FROM tombstones t WHERE domain = :domain AND key = :key AND NOT travels
             AND NOT EXISTS (SELECT 1 FROM memories WHERE row = t.memory)
-            AND NOT EXISTS (SELECT 1 FROM memories m WHERE domain = :domain AND uid = :uid AND {_LIVE_SHARED})"""
+            AND NOT EXISTS (
+                SELECT 1 FROM memories m WHERE domain = :domain AND uid = :uid AND {_LIVE_SHARED})"""
         values = {"domain": self.domain, "key": known.key, "uid": known.uid}
         return self.tx.execute(query, values).fetchone() is not None
 

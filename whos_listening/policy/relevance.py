@@ -14,7 +14,7 @@ from whos_listening.policy.language.query import Kind, Query
 from whos_listening.policy.language.terms import token_terms, tokens
 from whos_listening.policy.rows import Rows
 
-_WEIGHT = {Kind.WORD: 1.0, Kind.GRAM: 0.6, Kind.SPAN: 0.6, Kind.LIGHT: 0.4}
+_WEIGHT = {Kind.WORD: 1.0, Kind.COMMON: 1.0, Kind.GRAM: 0.6, Kind.SPAN: 0.6, Kind.LIGHT: 0.4}
 _USUAL_LENGTH = 14  # words in a memory
 _LENGTH_EFFECT = 0.15
 _PHRASE = 0.8  # for two words that stand together in both
@@ -25,9 +25,11 @@ _CONTEXT = 0.2  # of the score of the memory saved just before or after, which i
 _COVERED = 0.5
 _COVERED_BY_SEVERAL = 0.4
 _COVERED_IF_PERSONAL = 0.3
+_COVERED_IF_BRIEF = 0.18
+_BRIEF = 5  # words of a memory for each one matched: "Keeps three hens" is about hens
 _WORDS_TO_COVER = 6  # a longer message is not expected to be about one thing
 
-_MEANING = 0.6  # its share of a blended score
+_MEANING = 0.7  # its share of a blended score
 _CLOSE = 0.5  # passes the gate with no word in common
 _CLOSE_IF_PERSONAL = 0.35
 _REMOTE = 0.2  # below this, meaning is no reason to list a memory
@@ -56,6 +58,7 @@ class _Reading:
     likeness: Mapping[int, float]  # by the word's place in the query
     bonus: float
     brevity: float
+    length: int
     anchored: bool  # it shares a name, an identifier or something that the speaker calls their own
 
 
@@ -91,11 +94,7 @@ class Matcher:
             for row, reading in readings.items()
             if reading.likeness
         }
-        context = dict.fromkeys(evidence, 0.0)
-        for older, newer in pairwise(evidence):
-            if rows.adjacent(older, newer, weights.heard):
-                context[older] = max(context[older], evidence[newer])
-                context[newer] = evidence[older]
+        context = _context(evidence, weights.heard)
         whole = sum(sorted(weights.words)[-_WORDS_TO_COVER:])
         matches = [
             Match(
@@ -110,9 +109,13 @@ class Matcher:
     def _relevant(self, reading: _Reading, covered: float) -> bool:
         if reading.anchored:
             return True
-        telling = sum(self._query.words[place].kind is not Kind.LIGHT for place in reading.likeness)
-        if self._query.personal:
-            return telling > 0 and covered >= _COVERED_IF_PERSONAL
+        kinds = [self._query.words[place].kind for place in reading.likeness]
+        telling = len(kinds) - kinds.count(Kind.LIGHT)
+        specific = telling - kinds.count(Kind.COMMON)
+        if specific and reading.length <= _BRIEF * telling:
+            return covered >= _COVERED_IF_BRIEF
+        if specific and self._query.personal:
+            return covered >= _COVERED_IF_PERSONAL
         return telling > 0 and covered >= (_COVERED_BY_SEVERAL if telling > 1 else _COVERED)
 
     def _read(self, row: int, text: str) -> _Reading:
@@ -132,12 +135,13 @@ class Matcher:
             likeness[place] = max(like, likeness.get(place, 0.0))
             word = self._query.words[place]
             if word.kind is not Kind.LIGHT and not anchored:
-                name = like == SAME and written[position][0].isupper() and (position > 0 or word.capital)
+                capital = written[position][0].isupper() and (position > 0 or word.capital)
+                name = capital and like == SAME and word.kind is Kind.WORD
                 anchored = name or word.identifier or word.owned
         phrases = {a[1] for a, b in pairwise(hits) if b[1] == a[1] + 1 and b[0] - a[0] <= 3}
         bonus = _PHRASE * len(phrases) + _SUBJECT * bool(hits and hits[0][0] == 0)
         brevity = 1 / (1 + _LENGTH_EFFECT * (len(written) / _USUAL_LENGTH - 1))
-        self._readings[row] = _Reading(likeness, bonus, brevity, anchored)
+        self._readings[row] = _Reading(likeness, bonus, brevity, len(written), anchored)
         return self._readings[row]
 
 
@@ -167,3 +171,13 @@ def blend(query: Query, by_words: Sequence[Match], closeness: Mapping[int, float
             relevant = close >= enough or (match is not None and match.relevant and close >= _REMOTE)
             blended.append(Match(row, (1 - _MEANING) * words + _MEANING * close, relevant))
     return sorted(blended, key=lambda match: (match.score, match.row), reverse=True)
+
+
+def _context(scores: Mapping[int, float], heard: Rows) -> dict[int, float]:
+    """For each row, oldest first, the better score of the memories on either side of it."""
+    context = dict.fromkeys(scores, 0.0)
+    for older, newer in pairwise(scores):
+        if rows.adjacent(older, newer, heard):
+            context[older] = max(context[older], scores[newer])
+            context[newer] = scores[older]
+    return context

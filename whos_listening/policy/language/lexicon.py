@@ -24,6 +24,7 @@ class Language:
     own: frozenset[str]
     me: frozenset[str]
     light: frozenset[str]
+    common: frozenset[str]
     prefixes: tuple[str, ...]
     irregular: Mapping[str, tuple[str, ...]]
     compounds: bool
@@ -97,6 +98,7 @@ def _language(name: str, table: Mapping[str, Any]) -> Language:
         own=words("own"),
         me=words("own", "me"),
         light=words("light"),
+        common=words("common"),
         prefixes=tuple(sorted(words("prefixes"))),
         irregular={form: family for family in families for form in family},
         compounds=table.get("compounds", False),

@@ -17,6 +17,7 @@ MAX_WORDS = 64
 
 class Kind(Enum):
     WORD = auto()
+    COMMON = auto()  # "write", "high", "place"
     GRAM = auto()  # a piece of a word, in a script without spaces
     SPAN = auto()  # may straddle two words, so it means nothing that no memory has it
     LIGHT = auto()  # "good", "thanks", "make"
@@ -90,7 +91,7 @@ class _Reader:
             return Word(forms(term), Kind.LIGHT) if self.keep_grammar else None
         owned, self._owning = self._owning > 0, max(0, self._owning - 1)
         found = forms(term, languages, guesses)
-        kind = Kind.SPAN if joined else Kind.LIGHT if _is_light(found, languages) else Kind.WORD
+        kind = Kind.SPAN if joined else _kind(found, languages)
         identifier = re.search(r"\d", word) is not None and word[0].isalpha()
         return Word(found, kind, owned, capital, identifier)
 
@@ -108,10 +109,10 @@ class _Reader:
 
 
 @lru_cache(maxsize=8192)
-def _is_light(found: Forms, languages: tuple[Language, ...]) -> bool:
+def _kind(found: Forms, languages: tuple[Language, ...]) -> Kind:
     if found.word.isdigit():
-        return len(found.word) < 3
+        return Kind.LIGHT if len(found.word) < 3 else Kind.COMMON
     spellings = {found.word, *found.roots}
-    return any(
-        not spellings.isdisjoint(language.light) or found.word in language.grammar for language in languages
-    )
+    if any(spellings & language.light or found.word in language.grammar for language in languages):
+        return Kind.LIGHT
+    return Kind.COMMON if any(spellings & language.common for language in languages) else Kind.WORD

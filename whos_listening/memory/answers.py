@@ -15,6 +15,7 @@ from whos_listening.policy.terms import Scope
 from whos_listening.store import memories
 from whos_listening.store.database import Transaction
 from whos_listening.store.memories import Fact
+from wl_sync.limits import MAX_TEXT_LENGTH
 
 View: TypeAlias = Mapping[str, Any]
 
@@ -22,6 +23,7 @@ _CITES = "$cites"
 _GONE = object()
 _BRACKETS = str.maketrans("<>", "\u2039\u203a")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_LINE = re.compile(r"\s*(?:- )?(?:[a-z0-9/_-]+/)?[PS]\d+ (.+) \(\d{4}-\d\d-\d\d(?:; [^()]*)?\)\s*")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,12 @@ def line(fact: Fact) -> str:
     if fact.until:
         notes.append(f"until {fact.until}")
     return f"{fact.id} {_CONTROLS.sub(' ', fact.text).translate(_BRACKETS)} ({'; '.join(notes)})"
+
+
+def text_of(said: str) -> str:
+    """The memory's own text, if a model has copied a whole `line`."""
+    copied = _LINE.fullmatch(said) if len(said) < 2 * MAX_TEXT_LENGTH else None
+    return copied[1] if copied else said
 
 
 def cited(view: object) -> Iterator[int]:

@@ -15,7 +15,9 @@ from wl_sync.text import BadText, clean_text
 MAX_PINS = 20
 
 
-def cleaned(text: str) -> str:
+def cleaned(text: object) -> str:
+    if not isinstance(text, str):
+        raise Refusal("Not saved. A memory's text must be a string.")
     try:
         return clean_text(text)
     except BadText as error:

@@ -23,7 +23,7 @@ def forget(gateway: Gateway, turn: Turn, arguments: Arguments) -> Answer:
         access = gateway.access(step.tx, turn.listener)
         if not access.owner:
             raise Refusal("Only the owner can have a memory forgotten.")
-        # The owner may forget from a room that does not hear the domain, but no Shared model touches a Private memory.
+        # The owner may forget from a room that does not hear the domain; a Private memory needs a Private chat.
         reach = Scope(None, access.hears.private)
         heard = access.hears.includes(id.domain)
         fact = lookup.require(step.tx, id, reach) if heard else lookup.find(step.tx, id, reach)

@@ -4,7 +4,7 @@ from functools import partial
 
 from whos_listening.errors import Refusal
 from whos_listening.memory import lookup
-from whos_listening.memory.answers import Answer, View, cite, failure
+from whos_listening.memory.answers import Answer, View, cite, failure, text_of
 from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.rules import cleaned, last_day
@@ -34,7 +34,7 @@ def remember(gateway: Gateway, turn: Turn, arguments: Arguments) -> Answer:
         access = gateway.access(tx, turn.listener)
         old = _replaced(tx, access, arguments)
         draft = Draft(
-            cleaned(arguments.required("text")),
+            cleaned(text_of(arguments.required("text"))),
             provenance(gateway, turn, access, "remember"),
             asked=Tier(tier) if tier else None,
             domain=old.domain if old else _domain(tx, access, arguments.domain()),
@@ -99,7 +99,9 @@ def _view(saved: Saved, scope: Scope) -> View:
 def _kept(saved: Saved, fact: Fact) -> View:
     draft = saved.draft
     if saved.outcome is Outcome.DUPLICATE and draft.asked is Tier.PRIVATE and fact.tier is Tier.SHARED:
-        advice = f"This is not Private: {fact.id} says it, and is Shared. Tell the owner to type /memories unshare {fact.id}"
+        advice = (
+            f"Not Private: {fact.id} says this, and is Shared. The owner can type /memories unshare {fact.id}"
+        )
         return {"ok": True, "outcome": "already_shared", "message": advice}
     if saved.outcome is Outcome.DUPLICATE:
         message = f"Nothing new was saved: {fact.id} already says it, as {fact.tier.label}."

@@ -1,0 +1,121 @@
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from support.home import GROUP, TELEGRAM
+from whos_listening.cli import main
+from whos_listening.commands.table import COMMANDS
+from whos_listening.commands.usage import read
+
+
+@pytest.fixture
+def cli(tmp_path, capsys):
+    def run(*words):
+        status = main(["--home", str(tmp_path), *words])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_it_runs_as_a_module_in_hermes_home(tmp_path, monkeypatch):
+    """With no words it lists."""
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path))
+    done = subprocess.run(
+        [sys.executable, "-m", "whos_listening.cli"], capture_output=True, text=True, check=True
+    )
+    assert (done.stdout, done.stderr) == ("Nothing remembered yet.\n", "")
+    assert (tmp_path / "whos-listening" / "memories.db").exists()
+
+
+def test_lists_come_as_json(cli):
+    """With --json before or after the command."""
+    cli("add", "shared", "Keeps three hens")
+    cli("add", "--domain", "Family", "Dinner", "is", "at", "six")
+    listed = json.loads(cli("list", "--json")[1])
+    assert [(m["id"], m["tier"], m["status"], m["text"], m["domain"]) for m in listed] == [
+        ("S1", "shared", "active", "Keeps three hens", "personal"),
+        ("family/P1", "private", "active", "Dinner is at six", "family"),
+    ]
+    assert json.loads(cli("--json", "search", "hens", "--limit", "1")[1]) == listed[:1]
+    assert json.loads(cli("pending", "--json")[1]) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        (["Shared", "a", "flat", "with", "Bo"], "Shared a flat with Bo"),
+        (["shared a flat with Bo"], "shared a flat with Bo"),
+        (["Runs", "git", "push", "--force"], "Runs git push --force"),
+        (["Dislikes", "-h"], "Dislikes -h"),
+        (["--", "--json", "is", "their", "favourite"], "--json is their favourite"),
+    ],
+)
+def test_text_stays_text(cli, words, text):
+    """It is saved whole, and Private."""
+    assert cli("add", *words)[0] == 0
+    assert [(m["text"], m["tier"]) for m in json.loads(cli("--json")[1])] == [(text, "private")]
+
+
+def test_memory_text_cannot_drive_the_terminal(cli):
+    """Control characters are shown as escapes."""
+    cli("add", "Likes \x1b[2Jred")
+    for words in (["list"], ["show", "P1"], ["search", "likes"]):
+        assert "Likes \\x1b[2Jred" in cli(*words)[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["lsit"], 2, "Did you mean list?"),
+        (["forget"], 2, "Usage: whos-listening forget ID..."),
+        (["undo", "P1"], 2, "too many words"),
+        (["list", "--frob"], 2, "not one of its options"),
+        (["search", "hens", "--limit"], 2, "--limit needs a value"),
+        (["search", "hens", "--limit", "-1"], 2, "whole number"),
+        (["search", "hens", "--as-of", "May"], 2, "year-month-day"),
+        (["forget", "P9"], 1, "no memory P9"),
+        (["show", "9"], 1, "Ids look like"),
+        (["restore", "P1"], 1, "nothing to restore"),
+        (["approve", "P1"], 1, "No save or forget waits"),
+        (["unshare", "P1"], 1, "already Private"),
+        (["add", "shared"], 1, "empty"),
+        (["add", "x" * 501], 1, "limit is 500"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_its_exit_status(cli, words, status, message):
+    """On standard error, with nothing changed."""
+    cli("add", "Rows")
+    before = cli("list", "--all", "--json")
+    got, out, err = cli(*words)
+    assert (got, out, message in err, err.count("\n")) == (status, "", True, 1)
+    assert cli("list", "--all", "--json") == before
+
+
+def test_a_foreign_database_is_one_message(cli, tmp_path):
+    """Help and settings still work."""
+    (tmp_path / "whos-listening").mkdir()
+    with closing(sqlite3.connect(tmp_path / "whos-listening" / "memories.db")) as foreign:
+        foreign.execute("CREATE TABLE recipes (name)")
+    status, _, err = cli("add", "Rows")
+    assert (status, "another program's database" in err) == (1, True)
+    assert cli("--help")[0] == cli("settings")[0] == 0
+
+
+def test_help_is_for_whoever_asks(home):
+    """A guest is offered nothing that would be refused, and purge is for the terminal."""
+    assert "whos-listening purge" in home.do("help")
+    assert "/memories forget" in home.do("help", TELEGRAM)
+    assert "purge" not in home.do("help", TELEGRAM)
+    assert "forget" not in home.do("help", GROUP)
+    assert home.do("keep --help").count("whos-listening") == 2
+    assert "only in a terminal" in home.command("purge P1", TELEGRAM).text
+
+
+def test_no_two_commands_share_a_name():
+    """One of them could never be run."""
+    names = [read(command.usage).name for command in COMMANDS]
+    assert len(names) == len(set(names))

@@ -1,0 +1,104 @@
+from support.home import CLOUD, NO, TELEGRAM, Model
+
+
+def test_replace_keeps_history_and_no_tombstone(home):
+    """The pin moves to the new text, `show` gives the old one, and the old words are welcome again."""
+    for line in ("add Lives in Porto", "pin P1", "replace P1 Lives in Lisbon"):
+        home.do(line)
+    assert (home.recalled(), home.fact("P2").pinned) == (["P2"], True)
+    assert "Replaces P1: Lives in Porto" in home.do("show P2")
+    assert home.tool("remember", text="Lives in Porto")["outcome"] == "saved"
+
+
+def test_the_old_text_stays_current_while_the_new_one_waits(home):
+    """Approval swaps them in one step, and one undo swaps them back."""
+    home.do("add Lives in Porto")
+    home.tool("remember", home.turn(after_outside_content=True), text="Lives in Lisbon", replaces="P1")
+    assert home.recalled() == ["P1"]
+    assert "Replaces P1: Lives in Porto" in home.do("pending")
+    home.do("approve P2")
+    assert home.recalled() == ["P2"]
+    home.do("undo")
+    assert home.statuses() == {"P1": "active", "P2": "pending"}
+
+
+def test_a_narrower_correction_is_not_a_repeat(home):
+    """It says less than the old text, on purpose."""
+    home.do("add Likes spicy Thai food")
+    assert home.tool("remember", text="Likes Thai food", replaces="P1")["outcome"] == "saved"
+    assert home.recalled() == ["P2"]
+
+
+def test_a_correction_of_a_shared_memory_is_not_shared_unasked(home):
+    """It is kept Private, and the owner is asked."""
+    home.do("add shared Lives in Porto")
+    home.tool("remember", home.turn(ask=Model(NO)), text="Lives in a clinic", replaces="S1")
+    assert (home.recalled(CLOUD), home.recalled()) == ([], ["P1"])
+    assert [item["kind"] for item in home.command("pending").data] == ["share"]
+
+
+def test_a_shared_route_cannot_replace_a_private_memory(home):
+    """It is told that there is none."""
+    home.do("add Has asthma")
+    assert (
+        "no memory P1"
+        in home.tool("remember", home.turn(listener=CLOUD), text="Is well", replaces="P1")["error"]
+    )
+    assert home.statuses() == {"P1": "active"}
+
+
+def test_a_forget_covers_history_and_a_restore_brings_it_back(home):
+    """Earlier texts are blocked too."""
+    for line in ("add Lives in Faro", "replace P1 Lives in Porto", "replace P2 Lives in Lisbon", "forget P3"):
+        home.do(line)
+    assert set(home.statuses().values()) == {"forgotten"}
+    assert home.tool("remember", text="Lives in Faro")["outcome"] == "blocked"
+    home.do("restore P3")
+    assert home.statuses() == {"P1": "replaced", "P2": "replaced", "P3": "active"}
+
+
+def test_a_forget_spares_history_whose_words_are_in_use_again(home):
+    """Otherwise its tombstone would take the live memory on every gateway."""
+    for line in (
+        "add shared Lives in Porto",
+        "replace S1 Lives in Lisbon",
+        "add shared Lives in Porto",
+        "forget S2",
+    ):
+        home.do(line)
+    assert home.statuses() == {"S1": "replaced", "S2": "forgotten", "S3": "active"}
+
+
+def test_unshare_makes_it_private(home):
+    """A Shared platform can ask for it, but is not told the new id."""
+    home.do("add shared Has asthma")
+    assert "P1" not in home.do("unshare S1", TELEGRAM)
+    assert (home.recalled(CLOUD), home.recalled()) == ([], ["P1"])
+
+
+def test_unshare_merges_with_a_private_copy(home):
+    """One live memory is left."""
+    for line in ("add shared Has asthma", "add Has asthma", "unshare S1"):
+        home.do(line)
+    assert home.recalled() == ["P2"]
+
+
+def test_show_hides_a_shared_memorys_private_past(home):
+    """On a Shared platform its history begins when it was shared."""
+    for line in ("add Lives in Porto", "replace P1 Lives in Lisbon", "forget P2", "restore P2", "share P2"):
+        home.do(line)
+    assert "Porto" in home.do("show S1")
+    shown = home.command("show S1", TELEGRAM)
+    assert "Porto" not in shown.text
+    assert [event["action"] for event in shown.data["history"]] == ["saved"]
+
+
+def test_a_last_day_can_be_set_and_lifted(home):
+    """The list still shows what has lapsed."""
+    home.do("add In Lisbon")
+    home.do("until P1 2026-05-12")
+    home.wait(days=90)
+    assert home.recalled() == []
+    assert "expired" in home.do("list")
+    home.do("until P1 never")
+    assert home.recalled() == ["P1"]

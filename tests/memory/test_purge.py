@@ -1,0 +1,82 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from support.home import Model
+from whos_listening.memory import binding, sync, tools
+from whos_listening.store import database
+
+WORDS = ("xylophagous", "quokka", "zanzibar")
+TEXT = "Fears the xylophagous quokka of Zanzibar"
+
+
+def traces(home):
+    """Files of ours that hold one of the words, or its stem."""
+    files = (file for file in home.path.rglob("*") if file.is_file())
+    return sorted(f.name for f in files if any(word[:6].encode() in f.read_bytes().lower() for word in WORDS))
+
+
+def bury(home):
+    """Enough other memories that pages are split and moved."""
+    for number in range(60):
+        home.do(f"add Filler {len(home.facts())} {'and so on ' * (number % 40)}")
+
+
+@pytest.mark.parametrize("tier", ["private", "shared"])
+def test_a_purge_leaves_no_byte(home, tmp_path, tier):
+    """Not in the database, its log, the indexes, references, events, notes or sync's copies."""
+    (tmp_path / "remote").mkdir()
+    home.configure(sync={"repo": str(tmp_path / "remote")})
+    id = f"{tier[0]}1".upper()
+    home.do(f"add {tier} {TEXT}")
+    bury(home)
+    home.do("sync")
+    chat = binding.Conversation(home.turn().listener, "chat-1")
+    binding.block(home.gateway, chat, "Which quokka?")
+    answer = tools.call(home.gateway, home.turn(), "whos-listening_recall", {"query": "quokka"})
+    assert answer.private["memories"]
+    quoting = Model('{"answer": "no", "reason": "They spoke of a quokka."}')
+    home.tool("remember", home.turn(ask=quoting, after_outside_content=True), text="Likes animals")
+    home.do(f"pin {id}")
+    home.do(f"forget {id}")
+    assert traces(home)
+
+    assert "cannot reach" in home.do(f"purge {id}")
+
+    assert traces(home) == []
+    home.do("sync")
+    sync.push_soon(home.gateway, 10)
+    assert traces(home) == []
+    assert home.tool("remember", text=TEXT)["outcome"] == "blocked"
+    assert traces(home) == []
+
+
+def test_a_purge_takes_history_and_dead_copies(home):
+    """An undone save and a replaced text hold the same words."""
+    for line in (f"add {TEXT}", "undo", f"add {TEXT}", "replace P2 Fears nothing", "forget P3", "purge P3"):
+        home.do(line)
+    assert (home.facts(), traces(home)) == ([], [])
+    assert home.command("undo").text == "There is nothing to undo."
+
+
+def test_a_live_memory_is_not_purged(home):
+    """Nor any other that is named with it."""
+    for line in ("add Rows", "add Sails", "forget P1"):
+        home.do(line)
+    assert "Forget it first" in home.command("purge P1 P2").text
+    assert len(home.facts()) == 2
+
+
+def test_a_purge_says_when_a_reader_kept_the_old_bytes(home, monkeypatch):
+    """Running it again with no id finishes the job."""
+    monkeypatch.setattr(database, "WRITE_WAIT", 0.05)
+    home.do(f"add {TEXT}")
+    home.do("forget P1")
+    with closing(sqlite3.connect(home.gateway.database.path)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM memories").fetchall()
+        reply = home.command("purge P1")
+    assert (reply.status, "with no id" in reply.text) == (1, True)
+    home.do("purge")
+    assert traces(home) == []

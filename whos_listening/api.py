@@ -14,7 +14,6 @@ from whos_listening.memory.rules import cleaned
 from whos_listening.memory.save import save
 from whos_listening.memory.turn import Turn
 from whos_listening.policy.listener import TERMINAL
-from whos_listening.policy.status import Move
 from whos_listening.policy.terms import EVERYTHING, PERSONAL, MemoryId, Tier, parse_domain
 from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor
@@ -56,7 +55,8 @@ class Memory:
     def close(self) -> None:
         """Give unsent changes a moment to go out, and let go of the database."""
         gateway = self._gateway()
-        sync.push_soon(gateway, _PUSH_WAIT)
+        sync.push_soon(gateway)
+        sync.finish(gateway, _PUSH_WAIT)
         gateway.database.close()
 
     def __enter__(self) -> Self:
@@ -97,7 +97,7 @@ class Memory:
         gateway = self._gateway()
         with change(gateway, Actor.USER) as step:
             _require_owner(gateway, step.tx)
-            step.move(lookup.require(step.tx, MemoryId.parse(id), EVERYTHING), Move.FORGET)
+            edit.forget(step, lookup.require(step.tx, MemoryId.parse(id), EVERYTHING))
         sync.push_soon(gateway)
 
     def _gateway(self) -> Gateway:

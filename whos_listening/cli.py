@@ -65,6 +65,8 @@ def _print(reply: Reply, *, as_json: bool, more: str) -> None:
             )
         else:
             print(reply.text + more, file=sys.stderr if reply.failed else sys.stdout, flush=True)
+        if reply.aside:
+            print(reply.aside, file=sys.stderr)
     except BrokenPipeError:  # as in `whos-listening list | head`
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

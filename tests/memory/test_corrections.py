@@ -69,6 +69,13 @@ def test_a_forget_spares_history_whose_words_are_in_use_again(home):
     assert home.statuses() == {"S1": "replaced", "S2": "forgotten", "S3": "active"}
 
 
+def test_forgetting_history_takes_a_live_memory_with_its_words(home):
+    """It says so, rather than let the next sync do it."""
+    for line in ("add shared Lives in Porto", "replace S1 Lives in Lisbon", "add shared Lives in Porto"):
+        home.do(line)
+    assert home.do("forget S1") == "Forgot S1.\nForgot S3."
+
+
 def test_unshare_makes_it_private(home):
     """A Shared platform can ask for it, but is not told the new id."""
     home.do("add shared Has asthma")

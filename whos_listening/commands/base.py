@@ -23,6 +23,7 @@ class Reply:
     text: str
     data: object = None  # what --json prints; None: the text, wrapped
     status: int = 0  # the command line's exit status
+    aside: str = ""  # for the command line's standard error
     failed: bool = False  # the text is an error, which the command line prints to standard error
 
 

@@ -81,13 +81,12 @@ def _forget(call: Call) -> Reply:
             if call.access.hears.covers(id.domain, id.tier):
                 fact = lookup.require(step.tx, id, call.access.hears)
                 # It may have gone a moment ago, as the history of another that was named.
-                if fact.status is not Status.FORGOTTEN:
-                    step.move(fact, Move.FORGET)
-                said.append(f"Forgot {id}.")
+                gone = [fact] if fact.status is Status.FORGOTTEN else edit.forget(step, fact)
+                said.extend(f"Forgot {each.id}." for each in gone)
                 continue
             hidden = lookup.find(step.tx, id, EVERYTHING)
             if hidden and hidden.status in MOVES[Move.FORGET]:
-                step.move(hidden, Move.FORGET)
+                edit.forget(step, hidden)
             said.append(f"If there was a {id}, it is forgotten. Check where it can be shown.")
     return Reply("\n".join(said))
 

@@ -5,9 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from whos_listening.commands import editing, explain, listing, people, reviewing, semantic, settings, usage
+from whos_listening.commands import (
+    editing,
+    explain,
+    heard,
+    listing,
+    people,
+    reviewing,
+    semantic,
+    settings,
+    usage,
+)
 from whos_listening.commands import sync as sync_commands
 from whos_listening.commands.base import Call, Command, Need, Reply, spell
+from whos_listening.commands.display import plural
 from whos_listening.errors import Refusal, StoreError, UsageError, WhosListeningError
 from whos_listening.memory import sync
 from whos_listening.memory.gateway import Gateway
@@ -38,6 +49,7 @@ COMMANDS: tuple[Command, ...] = (
     *reviewing.COMMANDS,
     *semantic.COMMANDS,
     *explain.COMMANDS,
+    *heard.COMMANDS,
     *settings.COMMANDS,
     *people.COMMANDS,
     *sync_commands.COMMANDS,
@@ -73,6 +85,9 @@ def _run(command: Command, call: Call, words: Sequence[str]) -> Reply:
         replace(call, access=_access(command, call))
     )  # a revoke may have come while we waited
     sync.push_soon(call.gateway, PUSH_WAIT if call.terminal else 0)
+    if call.terminal and (unsent := sync.unsent(call.gateway)):
+        waiting = plural(unsent, "change is", "changes are")
+        return replace(reply, aside=f"{waiting} waiting to be sent. See {call.spell('sync status')}")
     return reply
 
 

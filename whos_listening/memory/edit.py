@@ -44,6 +44,12 @@ def replace_text(step: Step, old: Fact, text: str, source: Provenance) -> Fact:
     return step.create(text, old.domain, old.tier, source, replaces=old.row, pinned=old.pinned)
 
 
+def forget(step: Step, fact: Fact) -> list[Fact]:
+    """Returns all that went: a forget is of the words, so forgetting history takes a live memory that has them."""
+    gone = [fact, *filter(None, [step.live_twin(fact)])]
+    return [step.move(each, Move.FORGET) for each in gone]
+
+
 def restore(step: Step, fact: Fact) -> Fact:
     if fact.status not in LIVE and (twin := step.live_twin(fact)):
         raise Refusal(f"{twin.id} already says what {fact.id} did.")

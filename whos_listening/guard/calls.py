@@ -1,10 +1,12 @@
 """Calls to our tools: knowing one however the model spelled it, and swapping its arguments."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 from enum import StrEnum
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any, TypeAlias
 
 from whos_listening.guard import trees
@@ -30,7 +32,7 @@ Swap: TypeAlias = Callable[[Tool, str], str]
 
 _MAX_NAME_LENGTH = 200
 _LIKENESS = 0.7  # at which Hermes repairs a name, after the middleware has run
-_PRIVATE_NUMBER = re.compile(r"(?i)(?:\bp|#) *[0-9]")
+_HARMLESS = re.compile(r"id=(?:[\w/-]+/)?[sS][0-9]+|action=[a-z_]{1,12}|page=[0-9]+")
 
 
 def offered(request: Mapping[str, Any]) -> frozenset[str]:
@@ -79,6 +81,17 @@ def seal_response(response: object, offers: frozenset[str], swap: Swap) -> None:
             object.__setattr__(call, field, new)  # a frozen model must not keep the text either
 
 
+def made_in(response: object) -> list[str]:
+    """The fingerprint of each call in a response."""
+    return [fingerprint(_get(call, field)) for call, field in _calls(response)]
+
+
+def fingerprint(arguments: object) -> str:
+    """Tells a call by its arguments however they are spaced, since Hermes may change its id."""
+    text = _as_text(arguments)
+    return sha256(json.dumps(trees.parse(text) or text, sort_keys=True).encode()).hexdigest()
+
+
 def sealed(tool: Tool, reference: str) -> str:
     return trees.dump({OURS[tool]: reference})
 
@@ -100,8 +113,7 @@ def clean_raw(tool: Tool, arguments: str) -> str:
     harmless = (
         tool in (Tool.FORGET, Tool.REVIEW)
         and isinstance(parsed := trees.parse(arguments), dict)
-        and parsed.keys() <= {"id", "action", "page"}
-        and not any(" " in str(value) or _PRIVATE_NUMBER.search(str(value)) for value in parsed.values())
+        and all(_HARMLESS.fullmatch(f"{name}={value}") for name, value in parsed.items())
     )
     return arguments if harmless else withheld(tool)
 

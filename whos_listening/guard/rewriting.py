@@ -8,7 +8,7 @@ Invariants:
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -33,6 +33,7 @@ NOTICE = (
     "Tell the user so, and that `/memories doctor` or a new chat may help."
 )
 TURNS_WITHHELD = "[Some earlier turns of this chat are withheld from this model.]"
+MESSAGE_WITHHELD = "[This message was written to another model and is withheld. Ask the user to repeat it.]"
 GONE = trees.dump({"note": "This result is no longer available."})
 
 _FENCE_OPEN, _FENCE_CLOSE = "<memory-context>", "</memory-context>"
@@ -65,6 +66,10 @@ class Plan:
     added: dict[int, str] = field(default_factory=dict)  # by turn: blocks for those that had no prefetch
     treatments: Mapping[int, Treatment] = field(default_factory=dict)  # by turn
     prose: Redactor = field(default_factory=lambda: Redactor(()))
+    # In a turn under way that is to be dropped: the calls that this listener made itself, which must stay or it
+    # would make them for ever (None: not known, so all stay), and whether the user's message goes too.
+    own_calls: Collection[str] | None = None
+    withholds_message: bool = False
     brief: Redactor | None = None  # for a subagent, whose instructions its parent's model wrote
     quotes: Redactor | None = None  # for what session_search found; None withholds all of it
     closed_chats: frozenset[str] = frozenset()  # sessions that it may not quote at all
@@ -110,7 +115,9 @@ def rewrite(transcript: Transcript, plan: Plan) -> Request:
     return _Rewriter(transcript, plan).run()
 
 
-def without_memories(request: Mapping[str, Any], *, private: bool) -> Request:
+def without_memories(
+    request: Mapping[str, Any], *, private: bool, own_calls: Collection[str] | None
+) -> Request:
     """For when the store cannot be asked: no memory goes out.
 
     Nor can it say who took part in earlier turns, so where a chat has used memory a Shared listener gets
@@ -119,7 +126,9 @@ def without_memories(request: Mapping[str, Any], *, private: bool) -> Request:
     transcript = Transcript(trees.map_strings(request, _without_blocks))
     used = any(call_references(transcript)) or any(map(block_references, transcript.exchanges))
     turns = range(len(transcript.exchanges) if used and not private else 0)
-    return rewrite(transcript, Plan(private, treatments=dict.fromkeys(turns, Treatment.DROP)))
+    return rewrite(
+        transcript, Plan(private, treatments=dict.fromkeys(turns, Treatment.DROP), own_calls=own_calls)
+    )
 
 
 def notice(request: Any) -> Request:
@@ -166,8 +175,8 @@ class _Rewriter:
     def _value(self, piece: Piece, treatment: Treatment) -> Any:
         if piece.kind is Kind.SAID:
             return self._said(piece, treatment)
-        if piece.kind is Kind.REPLY and treatment is Treatment.DROP:
-            return WITHHELD
+        if treatment is Treatment.DROP and self._is_anothers(piece):
+            return _emptied(piece)
         if piece.kind is Kind.RESULT and piece.tool in OURS:
             return self._result(piece, treatment)
         value = piece.value
@@ -181,10 +190,18 @@ class _Rewriter:
             value = calls.swap_arguments(piece.tool, value, self._transcript.offers, self._arguments)
         return value
 
+    def _is_anothers(self, piece: Piece) -> bool:
+        if piece.kind not in (Kind.ARGUMENTS, Kind.RESULT) or piece.tool in OURS:
+            return piece.kind is Kind.REPLY
+        own = self._plan.own_calls
+        return own is not None and calls.fingerprint(piece.call) not in own
+
     def _said(self, piece: Piece, treatment: Treatment) -> str:
         text: str = piece.value
         if self._plan.brief:
             text = self._plan.brief.redact(self._untagged(text))
+        if treatment is Treatment.DROP and self._plan.withholds_message:
+            return MESSAGE_WITHHELD
         if treatment is Treatment.DROP and piece.is_summary:
             _, ends, rest = text.rpartition(_SUMMARY_END)
             text = WITHHELD + (rest[rest.find("\n") :] if ends and "\n" in rest else "")
@@ -256,6 +273,12 @@ class _Rewriter:
         # In this order, as a tag may have a reference inside its name.
         new = self._untagged(marks.without_references(text))
         return new if new.strip() else WITHHELD
+
+
+def _emptied(piece: Piece) -> Any:
+    if piece.kind is Kind.ARGUMENTS:
+        return "{}" if isinstance(piece.value, str) else {}
+    return piece.value and (WITHHELD if isinstance(piece.value, str) else {"note": WITHHELD})
 
 
 def _without_blocks(text: str) -> str:

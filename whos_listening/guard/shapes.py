@@ -40,6 +40,7 @@ class Piece(NamedTuple):
     path: Path  # where its value is
     value: Any
     tool: Tool | None = None
+    call: Any = None  # for a call and its result, the call's arguments
 
     @property
     def is_summary(self) -> bool:
@@ -155,7 +156,9 @@ class _Reader:
 
     def __init__(self, offers: frozenset[str]) -> None:
         self._offers = offers
-        self._waiting: dict[Any, list[Tool | None]] = {}  # some providers give several calls one id
+        self._waiting: dict[
+            Any, list[tuple[Tool | None, Any]]
+        ] = {}  # some providers give several calls one id
         self._answered = False
 
     def pieces(self, message: Any, at: Path) -> Iterator[Piece]:
@@ -215,21 +218,21 @@ class _Reader:
             self._waiting, self._answered = {}, False
         tool, arguments = calls.identify(call.get("name"), self._offers), call.get(path[-1])
         answers = calls.behind_bridge(arguments, self._offers) if tool is Tool.BRIDGE else tool
-        self._waiting.setdefault(id, []).append(answers)
-        return Piece(Kind.ARGUMENTS, part, path, arguments, tool)
+        self._waiting.setdefault(id, []).append((answers, arguments))
+        return Piece(Kind.ARGUMENTS, part, path, arguments, tool, arguments)
 
     def _result(self, id: object, part: Path, path: Path, content: Any) -> Iterator[Piece]:
         self._answered = True
-        tool = waiting.pop(0) if (waiting := self._waiting.get(id)) else None
+        tool, call = waiting.pop(0) if (waiting := self._waiting.get(id)) else (None, None)
         if not content or not isinstance(content, list | tuple):
-            yield Piece(Kind.RESULT, part, path, content, tool)
+            yield Piece(Kind.RESULT, part, path, content, tool, call)
             return
         for index, item in enumerate(content):
             name = None if isinstance(item, str) else "json" if item.get("json") else "text"
             if name is None:
-                yield Piece(Kind.RESULT, part, (*path, index), item, tool)
+                yield Piece(Kind.RESULT, part, (*path, index), item, tool, call)
             else:
-                yield Piece(Kind.RESULT, part, (*path, index, name), item.get(name), tool)
+                yield Piece(Kind.RESULT, part, (*path, index, name), item.get(name), tool, call)
 
 
 def conversation_field(request: Mapping[str, Any]) -> str:

@@ -76,13 +76,14 @@ def guarded(
     finally:
         _sending.errand = outer
     with _Failing("A tool call's arguments were not sealed"):
-        binding_seals.seal(gateway, conversation, opened, calls.offered(request), response)
+        offers = calls.offered(request)
+        binding_seals.seal(gateway, conversation, opened, offers, response)
     return response
 
 
 def unattended(request: Request, send: Callable[[Request], Response]) -> Response:
     """For when not even the gateway or the listener is known."""
-    return send(_without_store(request, private=False))
+    return send(_without_store(request, private=False, own_calls=None))
 
 
 def open_call(gateway: Gateway, conversation: Conversation, arguments: Mapping[str, Any]) -> Call:
@@ -154,18 +155,20 @@ def flush(gateway: Gateway, wait: float = 2.0) -> bool:
 
 
 def _opened(gateway: Gateway, conversation: Conversation, request: Request, *, plain: bool) -> Opened:
+    own_calls = None
     with _Failing("This request goes out without memories"):
-        return open_request(gateway, conversation, request, plain=plain)
+        own_calls = None if plain else binding_seals.own_calls(conversation)
+        return open_request(gateway, conversation, request, own_calls, plain=plain)
     private = False
     with _Failing("This listener counts as Shared"):
         private = gateway.verdict(conversation.listener).private
     # The reply is still sealed. No count of purges is -1, so its arguments reach their call and are not kept.
-    return Opened(_without_store(request, private=private), audience="", purges=-1)
+    return Opened(_without_store(request, private=private, own_calls=own_calls), audience="", purges=-1)
 
 
-def _without_store(request: Request, *, private: bool) -> Request:
+def _without_store(request: Request, *, private: bool, own_calls: set[str] | None) -> Request:
     with _Failing("A notice goes out in place of the conversation"):
-        return rewriting.without_memories(request, private=private)
+        return rewriting.without_memories(request, private=private, own_calls=own_calls)
     return rewriting.notice(request)
 
 

@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from whos_listening.guard import marks, rewriting, trees
@@ -35,7 +35,12 @@ class Opened:
 
 
 def open_request(
-    gateway: Gateway, conversation: Conversation, request: Request, *, plain: bool = False
+    gateway: Gateway,
+    conversation: Conversation,
+    request: Request,
+    own_calls: Collection[str] | None,
+    *,
+    plain: bool,
 ) -> Opened:
     """`plain`: Hermes will keep the new request, so it gets nothing Private whoever listens."""
     transcript = Transcript(request)
@@ -45,7 +50,7 @@ def open_request(
         opening = _Opening(gateway, tx, conversation, waiting, plain)
         plan = opening.plan(transcript)
         purges = references.purges(tx)
-    rebuilt = rewriting.rewrite(transcript, plan)
+    rebuilt = rewriting.rewrite(transcript, replace(plan, own_calls=own_calls))
     backlog.add(opening.notes, gateway.today())
     return Opened(rebuilt, opening.audience.key, purges)
 
@@ -101,7 +106,8 @@ class _Opening:
         self._find(
             [*(token for tokens in prefetched for token in tokens), *anchors.values(), *arguments, *results]
         )
-        if attendance.begins_turn and (anchor := anchors.get(len(prefetched) - 1)):
+        anchor = anchors.get(len(prefetched) - 1)
+        if anchor and attendance.begins_turn and (Kind.BLOCK, anchor) not in self._found:
             self._recall_for(anchor, transcript.exchanges[-1].said)
 
         # The second line comes first, as a memory in a turn that it drops must be spelled out in another.

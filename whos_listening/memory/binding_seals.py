@@ -9,12 +9,12 @@ from whos_listening.guard import calls, marks, trees
 from whos_listening.guard.calls import Tool
 from whos_listening.memory.binding_backlog import Notes, backlog_of
 from whos_listening.memory.binding_opening import Opened
-from whos_listening.memory.binding_terms import Conversation
+from whos_listening.memory.binding_terms import Audience, Conversation
 from whos_listening.memory.gateway import Gateway
 from whos_listening.store.references import Kind, Reference
 
 MAX_KEPT_ARGUMENTS = 20_000  # characters; longer ones reach their call, but are not replayed
-_MAX_UNSPENT = 1_000
+_MAX_HELD = 1_000
 _NOT_WORDS = (
     "The arguments hold a placeholder. Nothing was done. Call the tool again with the words themselves."
 )
@@ -41,7 +41,17 @@ class _Unspent(NamedTuple):
 
 # Never stored, so no reference from a chat's history can be made to open in a handler.
 _unspent: dict[str, _Unspent] = {}
+_made: dict[tuple[str, str], set[str]] = {}  # by turn and audience, the calls that its model made
 _lock = threading.Lock()
+
+
+def own_calls(conversation: Conversation) -> set[str]:
+    """The fingerprints of the calls that this listener's model has made in the turn under way."""
+    key = conversation.turn or conversation.session, Audience(conversation, private=False).key
+    with _lock:
+        if len(_made) > _MAX_HELD:
+            del _made[next(iter(_made))]
+        return _made.setdefault(key, set())
 
 
 def seal(
@@ -65,11 +75,12 @@ def seal(
             notes.mint(reference)
             with _lock:
                 _unspent[token] = _Unspent(reference, conversation.turn, arguments)
-                if len(_unspent) > _MAX_UNSPENT:
+                if len(_unspent) > _MAX_HELD:
                     del _unspent[next(iter(_unspent))]
         return calls.sealed(tool, minted[tool, arguments])
 
     calls.seal_response(response, offers, swap)
+    own_calls(conversation).update(calls.made_in(response))
     if notes:
         backlog_of(gateway.database).add(notes, gateway.today())
 

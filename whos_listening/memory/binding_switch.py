@@ -40,22 +40,22 @@ class Attendance:
 
         newest = exchanges[-1]
         this_turn = self._of_turn(self._chat.turn)
-        # Hermes adds user messages of its own in mid-turn, and may not keep them.
-        self.begins_turn = newest.key not in self._audiences and not this_turn
-        present = {(each.audience, bool(each.private)) for each in this_turn} | {(self._me, audience.private)}
-        if self.begins_turn:
+        self.begins_turn = not this_turn
+        # Hermes adds user messages of its own in mid-turn, and may not keep them, so all get receipts.
+        keys = dict.fromkeys([*(each.key for each in this_turn), newest.key])
+        present = {(each.audience, each.private) for each in this_turn} | {(self._me, audience.private)}
+        if self.begins_turn and newest.key not in self._audiences:
             present |= self._inherited(exchanges)
-        self.new = [
-            Receipt(self._chat.session, key, who, private, self._chat.turn)
-            for key in dict.fromkeys([*(each.key for each in this_turn), newest.key])
-            for who, private in sorted(present)
-            if who not in self._audiences.get(key, ())
-        ]
+        chat, recorded = self._chat, set(self._before)
+        due = (Receipt(chat.session, key, *who, chat.turn) for key in keys for who in sorted(present))
+        self.new = [receipt for receipt in due if receipt not in recorded]
         self._note(self.new)
 
     def is_own(self, exchange: Exchange) -> bool:
-        alone = self._audiences.get(exchange.key) == {self._me}
-        return alone and not any(piece.is_summary for piece in exchange.pieces)
+        return self.was_alone(exchange) and not any(piece.is_summary for piece in exchange.pieces)
+
+    def was_alone(self, exchange: Exchange) -> bool:
+        return self._audiences.get(exchange.key) == {self._me}
 
     def was_private(self) -> bool:
         return any(each.private for each in self._before)
@@ -77,7 +77,7 @@ class Attendance:
         # Hermes joins a message that got no answer to the next one, and /retry sends it again.
         previous = self._of_turn(last.turn) or [each for each in self._before if each.key == last.key]
         if {each.key for each in previous}.isdisjoint(exchange.key for exchange in exchanges):
-            return {(each.audience, bool(each.private)) for each in previous}
+            return {(each.audience, each.private) for each in previous}
         return set()
 
 
@@ -98,6 +98,8 @@ class SecondLine:
             treatment = Treatment.DROP if purged or mode is OnSwitch.WITHHOLD else Treatment.REDACT
             others = (at for at, each in enumerate(transcript.exchanges) if not attendance.is_own(each))
             plan = replace(plan, treatments=dict.fromkeys(others, treatment), prose=_redactor(secrets))
+        if purged and not attendance.was_alone(transcript.exchanges[-1]):
+            plan = replace(plan, withholds_message=True)
         if self._chat.delegated_by:
             plan = replace(plan, brief=_redactor(self._secrets(self._chat.delegated_by)))
         pieces = (piece for exchange in transcript.exchanges for piece in exchange.pieces)

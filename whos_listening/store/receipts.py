@@ -28,7 +28,8 @@ def of(tx: Transaction, sessions: Collection[str]) -> list[Receipt]:
     """Oldest first."""
     test = f"session IN ({', '.join('?' * len(sessions))})"
     query = f"SELECT session, key, audience, private, turn FROM receipts WHERE {test} ORDER BY id"
-    return [Receipt(*row) for row in tx.execute(query, tuple(sessions))]
+    rows = tx.execute(query, tuple(sessions))
+    return [Receipt(session, key, who, bool(private), turn) for session, key, who, private, turn in rows]
 
 
 def expire(tx: Transaction, today: date) -> None:

@@ -9,6 +9,7 @@ from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET, DomainSetti
 from whos_listening.policy.settings_place import Notes, Values
 from whos_listening.policy.settings_table import DOMAIN_SETTINGS
 from whos_listening.policy.terms import PERSONAL
+from wl_sync.keys import BadKey, Key, ReadKey, parse_key
 from wl_sync.remotes.address import Address, BadAddress, parse_address
 
 _DEFAULTS: Values = {setting.name: setting.default for setting in DOMAIN_SETTINGS}
@@ -43,6 +44,16 @@ def sync_values(values: Values) -> Values:
     return {name: value for name, value in values.items() if name.startswith("sync.")}
 
 
+def mark_sources(settings: Settings, secret: Callable[[str], str | None]) -> Settings:
+    """A domain whose key cannot write is read-only, as if the settings said so."""
+    sources = {
+        name: replace(settings.domains[name], sync=replace(sync, read_only=True))
+        for name, sync in _remotes(settings.domains).items()
+        if isinstance(_key(secret(sync.key_secret)), ReadKey)
+    }
+    return replace(settings, domains={**settings.domains, **sources}) if sources else settings
+
+
 def secret_clash(settings: Settings, domain: str, secret: Callable[[str], str | None]) -> str:
     """Why this domain must not sync, judging by the secrets' values, which the settings alone cannot see."""
     remotes = _remotes(settings.domains)
@@ -56,11 +67,24 @@ def secret_clash(settings: Settings, domain: str, secret: Callable[[str], str | 
     for name, key_secret in (keys | {domain: own.key_secret}).items():
         if token and token == value(key_secret):
             return f"{own.token_secret} holds the key of {name}, not a token. Correct it."
-        if name != domain and key and key == value(key_secret):
+        if name != domain and key and _same_key(key, value(key_secret)):
             return f"The domains {domain} and {name} have the same key. Make one each with wl-sync keygen."
     if domain != PERSONAL and token and token == value(TOKEN_SECRET):
         return f"{own.token_secret} holds your personal sync token. Give {domain} a token of its own."
     return ""
+
+
+def _key(line: str | None) -> Key | None:
+    try:
+        return parse_key(line or "")
+    except BadKey:
+        return None  # Sync reports it.
+
+
+def _same_key(one: str, other: str) -> bool:
+    """However each was pasted, and also if one is the other's read key."""
+    first, second = _key(one), _key(other)
+    return first.key_id == second.key_id if first and second else one == other
 
 
 def _remotes(domains: Mapping[str, DomainSettings]) -> dict[str, SyncSettings]:

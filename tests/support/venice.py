@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
-MODELS = {"clef-api": "private", "jev-latest": "anonymized", "qwen3-235b": "private", "claude-opus": "anonymized"}
+MODELS = {
+    "clef-api": "private",
+    "jev-latest": "anonymized",
+    "qwen3-235b": "private",
+    "claude-opus": "anonymized",
+}
 REQUESTS_A_MINUTE = 100
 LOCK_OUT_AFTER = 50
 
@@ -75,7 +80,9 @@ class Venice:
             return Answer(401, {"error": "Authentication failed"})
         if set(body) != {"model", "state", "questions"} or body["model"] not in self.models:
             return Answer(400, {"error": "Invalid request"})
-        if any(set(question) != {"type", "instructions", "criteria"} for question in body["questions"].values()):
+        if any(
+            set(question) != {"type", "instructions", "criteria"} for question in body["questions"].values()
+        ):
             return Answer(400, {"error": "Invalid request"})
         self.on_decision()
         answers = {id: self._choose(body["state"], q["criteria"]) for id, q in body["questions"].items()}
@@ -93,7 +100,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _handle(self):
         venice = self.server.venice
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        answer = venice.answer(Request(self.command, self.path, dict(self.headers), sent and json.loads(sent)))
+        answer = venice.answer(
+            Request(self.command, self.path, dict(self.headers), sent and json.loads(sent))
+        )
         data = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
         self.send_response(answer.status)
         for name, value in {"Content-Length": len(data), **(answer.headers or {})}.items():

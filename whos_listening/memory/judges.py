@@ -13,7 +13,6 @@ from whos_listening.errors import NoAnswer
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.turn import Ask, Question
 from whos_listening.policy.duplicates import plainly_differ
-from whos_listening.policy.listener import TERMINAL
 from whos_listening.policy.routes import Route, classify, is_venice
 from whos_listening.policy.settings import Judge
 from whos_listening.policy.terms import Tier
@@ -125,10 +124,6 @@ def _unwanted(gateway: Gateway) -> str:
         return "The settings cannot be read."
     if not settings.skip_duplicates or settings.duplicate_judge is Judge.OFF:
         return "It is switched off."
-    if settings.db_path is not None:
-        with gateway.database.read() as tx:
-            if not gateway.access(tx, TERMINAL).owner:
-                return "The store is another profile's, whose memories this one may not send anywhere."
     return ""
 
 

@@ -1,4 +1,4 @@
-"""The review scan: flag pairs of memories that may say the same, for the owner to choose between.
+"""The review scan: flag pairs of memories that may repeat or contradict each other, for the owner to choose between.
 
 It forgets nothing. A pair with a Private memory in it is flagged on that one, and a Shared memory is compared
 only with Shared ones, so what a Shared listener sees afterwards does not depend on what is Private.
@@ -8,10 +8,11 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from whos_listening.errors import NoAnswer
-from whos_listening.memory import background
+from whos_listening.memory import background, meaning
 from whos_listening.memory.changes import change
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.judges import choose_judge, refresh_venice
@@ -27,7 +28,7 @@ from whos_listening.store.memories import Fact
 
 log = logging.getLogger(__name__)
 
-JUDGED = 500  # The judge is asked about this many of the newest memories, at most.
+JUDGED = 500  # The judge is asked about this many of each tier's newest memories, at most.
 PACE = 0.8  # Seconds between its questions, which leaves part of Venice's rate limit for saves.
 FAILURES = 3
 
@@ -58,8 +59,10 @@ def scan(gateway: Gateway, *, api: str = API, sleep: Callable[[float], object] =
     with gateway.database.read() as tx:
         facts = memories.select(tx, EVERYTHING, [Status.ACTIVE])
     facts = [fact for fact in reversed(facts) if not fact.expired(gateway.today())]
-    flagged = sum(_flag(gateway, *pair) for pair in _by_words(gateway, facts))
-    flagged += sum(_flag(gateway, *pair) for pair in _by_judge(gateway, facts, api, sleep))
+    pairs = chain(
+        _by_words(gateway, facts), _by_judge(gateway, facts, api, sleep), _by_meaning(gateway, facts)
+    )
+    flagged = sum(_flag(gateway, *pair) for pair in pairs)
     log.info("review scan: %d memories checked, %d pairs flagged", len(facts), flagged)
     return flagged
 
@@ -79,7 +82,10 @@ def _by_judge(
         log.info("review scan: no duplicate judge ran. %s", judge)
         return
     failures = 0
-    for row in [fact.row for fact in sorted(facts, key=lambda fact: fact.tier is Tier.PRIVATE)][:JUDGED]:
+    shared, private = (
+        [f.row for f in facts if f.tier is tier][:JUDGED] for tier in (Tier.SHARED, Tier.PRIVATE)
+    )
+    for row in shared + private:
         with gateway.database.read() as tx:
             fact = memories.get(tx, row)
         # The scan takes minutes, and what was forgotten meanwhile must not be sent.
@@ -95,6 +101,14 @@ def _by_judge(
             if failures == FAILURES:
                 return
         sleep(PACE)
+
+
+def _by_meaning(gateway: Gateway, facts: list[Fact]) -> Iterator[tuple[Fact, Fact]]:
+    """Closeness cannot tell a repeat from a contradiction; the owner should see either."""
+    yield from meaning.close_pairs(gateway, [fact for fact in facts if fact.tier is Tier.SHARED])
+    yield from (
+        pair for pair in meaning.close_pairs(gateway, facts) if Tier.PRIVATE in {f.tier for f in pair}
+    )
 
 
 def _neighbours(gateway: Gateway, fact: Fact) -> Neighbours:

@@ -7,20 +7,12 @@ tense, direction or person needs no rule of its own: it is a word that does not 
 Outside English, only the same words in the same order are a repeat.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
-
-from whos_listening.policy import english, wording
-from whos_listening.policy.wording import Term
-
-Terms = Sequence[Term]
+from whos_listening.policy import english, statements, wording
+from whos_listening.policy.wording import Term, Terms
 
 MAX_LENGTH = 1000
 
-_FAVORITE = re.compile(r"(?:my )?favorite ?(.*?) be (.+)")
-_OWN_CLAUSE = re.compile(r" (?:, )?(?:and|but|because|since|so|\.) i ")
+_SELF_SUFFICIENT_STEMS = frozenset(map(wording.stem, english.SELF_SUFFICIENT))
 _DROPPABLE_STEMS = frozenset(map(wording.stem, english.DROPPABLE_ACTIVITIES))
 
 
@@ -30,14 +22,16 @@ def repeats(new: str, old: str) -> bool:
         return new == old
     if [word.lower() for word in wording.words(new)] == [word.lower() for word in wording.words(old)]:
         return bool(wording.words(new)) or new == old
-    claim, readings = _claim(new), _readings(old)
-    if not claim:
+    claim, readings = statements.claim(new), statements.readings(old)
+    if not claim or not readings:
         return False
+    if _run_together(claim) == _run_together(readings[0]):
+        return True
 
     def said(part: Terms) -> bool:
         return any(_says(reading, part) for reading in readings)
 
-    return said(claim) or all(map(said, _items(claim)))
+    return said(claim) or all(map(said, statements.items(claim)))
 
 
 def plainly_differ(new: str, old: str) -> str:
@@ -61,53 +55,18 @@ def _persons(terms: Terms) -> set[str]:
     return found
 
 
-@lru_cache(maxsize=256)
-def _claim(text: str) -> Terms:
-    return wording.terms(wording.standard(text), wording.names(text)) if wording.is_english(text) else ()
-
-
-@lru_cache(maxsize=4096)
-def _readings(text: str) -> tuple[Terms, ...]:
-    """The memory itself, and the simpler statements that it makes on the way."""
-    if not wording.is_english(text):
-        return ()
-    line = wording.standard(text)
-    lines = [line]
-    if favorite := _FAVORITE.fullmatch(line):
-        kind, thing = favorite.groups()
-        lines += [f"like {thing}", f"like {thing} {kind}"] if kind in english.KINDS else [f"like {thing}"]
-    first, *others = _OWN_CLAUSE.split(line)
-    if others and " " in first and not english.QUALIFIERS.intersection(first.split()):
-        lines += [first, *others[:1]]
-    readings = [wording.terms(each, wording.names(text)) for each in lines]
-    return (*readings, *_habits(readings[0]))
-
-
-def _habits(terms: Terms) -> Iterator[Terms]:
-    """Who likes to go to the opera goes to the opera."""
-    match terms:
-        case [Term("like"), Term(activity=True) as doing, *rest] if rest:
-            yield (replace(doing, activity=False), *rest)
-
-
-def _items(claim: Terms) -> list[Terms]:
-    """ "Likes cats and dogs" as one claim for each, since a list's order says nothing."""
-    if claim[0].word not in ("like", "have") or any(t.word in english.PREPOSITIONS for t in claim):
-        return [claim]
-    items = [[claim[0]]]
-    for term in claim[1:]:
-        if term.word == "and":
-            items.append([claim[0]])
-        else:
-            items[-1].append(term)
-    return [*items]
+def _run_together(terms: Terms) -> str:
+    """So that "make up" is "makeup". Numbers, signs and single letters stay apart."""
+    return "".join(
+        t.word if t.word.isalpha() and len(t.word) > 1 and not t.activity else f" {t} " for t in terms
+    )
 
 
 def _says(old: Terms, new: Terms) -> bool:
     if len(old) == len(new) and all(_same(old, at, new, at) for at in range(len(new))):
         return True
     verb = next((at for at, term in enumerate(new[:4]) if term.is_verb and not term.activity), None)
-    if verb is None or verb == len(new) - 1 or any(term.word in english.QUALIFIERS for term in old):
+    if verb is None or any(term.word in english.QUALIFIERS for term in old):
         return False
     gaps = _gaps(old, new)
     if gaps is None or any(gaps[: verb + 1]):
@@ -136,6 +95,8 @@ def _same(old: Terms, old_at: int, new: Terms, new_at: int) -> bool:
     one, other = old[old_at], new[new_at]
     if one.word == other.word:
         return one.activity == other.activity
+    if _is_typo(one.word, other.word) or _is_typo(other.word, one.word):
+        return True
     if one.stem != other.stem or one.activity != other.activity or one.name or other.name:
         return False
     if one.activity or (one.is_verb and other.is_verb) or old_at == new_at == 0:
@@ -144,21 +105,28 @@ def _same(old: Terms, old_at: int, new: Terms, new_at: int) -> bool:
     return new[0].word == "like" and not (one.determined or other.determined)
 
 
+def _is_typo(short: str, long: str) -> bool:
+    """One letter dropped from the middle of a long word. A changed letter can make another word."""
+    if len(short) < 9 or len(long) != len(short) + 1 or not (long.isascii() and long.isalpha()):
+        return False
+    return any(long[:at] + long[at + 1 :] == short for at in range(3, len(long) - 2))
+
+
 def _measures(term: Term) -> bool:
     return term.is_number or term.word.removesuffix("s") in english.UNITS
 
 
 def _may_trail(tail: Terms, new: Terms) -> bool:
     """Whether the statement is complete without its last words: "has a cat allergy" is not."""
+    last = new[-1]
     if not tail or tail[0].word in english.REMARKS:
         return True
-    last = new[-1]
-    if last.activity and new[0].word == "like":
-        return last.is_verb and _is_noun_phrase(tail) and last.word not in ("be", "being", "have", "having")
     rest = next((at for at, term in enumerate(tail) if term.word in english.REMARKS), len(tail))
     head = tail[:rest]
     if not _is_noun_phrase(head):
         return False
+    if last.is_verb:
+        return last.stem in _SELF_SUFFICIENT_STEMS
     if last.name and new[-2].word not in english.PREPOSITIONS:
         return head[-1].word in english.KINDS or (last.determined and all(term.name for term in head))
     return new[0].word == "like" and len(head) == 1 and head[0].word in english.KINDS
@@ -181,6 +149,8 @@ def _may_drop(gap: Terms, new: Terms, at: int) -> bool:
         item, gap = gap[: words.index("and")], gap[words.index("and") + 1 :]
         if not (before.is_verb and item and _is_noun_phrase(item)) or item[-1].word in english.COLORS:
             return False
+        if gap and before.word not in ("like", "have"):  # plays guitar and [tunes] pianos
+            return False
     if gap and before.word == "like" and gap[0].activity and gap[0].stem in _DROPPABLE_STEMS:
         gap = gap[1:]
     return not gap or _are_modifiers(gap, after)
@@ -199,11 +169,13 @@ def _are_modifiers(gap: Terms, noun: Term) -> bool:
     """Whether these words only describe the noun: has a [big black] dog."""
     if not _is_noun_phrase(gap) or (gap[-1].name and noun.name) or noun.is_number:
         return False
+    if any(term.is_number for term in gap[1:]) or (gap[0].is_number and not noun.word.endswith(("s", "ren"))):
+        return gap[0].word == "1" and len(gap) == 1  # Only a count: who is [5 feet] tall is not tall.
     # "Is [seeing] a doctor", "has [sold] cars": without an article before it, such a word is a verb.
     verbal = any(
-        term.activity or term.word.endswith("ed") or term.word in english.PARTICIPLES
+        term.activity or term.word.endswith(("ed", "es")) or term.word in english.PARTICIPLES
         for term in gap
-        if term.word not in english.COLORS
+        if term.word not in english.COLORS and not term.name
     )
     if verbal and not gap[0].determined:
         return False

@@ -21,7 +21,9 @@ SAME = _table(
     afraid: scared frightened terrified; math: maths mathematics; gray: grey; theater: theatre;
     outdoors: outside outdoor; college: university; photos: photographs; phone: cellphone; store: shop;
     often: frequently; traveling: travelling; blond: blonde; doctor: physician; lawyer: attorney;
-    km: kilometers kilometres; kg: kilograms kilos; soda: pop; choir: chorus; food: cuisine; rich: wealthy"""
+    km: kilometers kilometres; kg: kilograms kilos; choir: chorus; food: cuisine; rich: wealthy;
+    small: tiny; fall: autumn; vegetables: veggies; biking: bicycling cycling;
+    cop: policeman; job: occupation"""
 )
 NUMBERS = {
     word: str(value)
@@ -35,21 +37,22 @@ NUMBERS = {
 
 # What an older memory's word also says, though not the other way round.
 BROADER = _table(
-    """have: acquired; dog: puppy beagle poodle labrador pitbull chihuahua terrier husky bulldog; cat: kitten;
+    """have: acquired; pet: dog cat; pets: dogs cats; dogs: puppies; cats: kittens;
+    dog: puppy beagle poodle labrador pitbull chihuahua terrier husky bulldog; cat: kitten;
     child: son daughter; children: sons daughters; sibling: brother sister; siblings: brothers sisters"""
 )
 
 DETERMINERS = _words("a an the my some any")
 FILLER = _words(
     "really very also currently still just quite actually absolutely truly totally definitely now presently "
-    "extremely greatly both"
+    "extremely greatly both originally simply"
 )
 
 # Verbs whose statement stays true when a detail is left out: who drives a red car drives a car.
 VERBS = _words(
     """be have like want hope work live play drive ride study teach read write watch listen eat drink cook
     bake go walk run swim hike travel speak collect make sell wear use keep grow sing dance paint draw
-    volunteer attend take visit practice coach build fish hunt own manage raise do spend know come love
+    volunteer attend take visit practice coach build fish hunt own manage raise do spend know come sew knit ski surf
     was had acquired grew went worked lived played studied graduated moved married bought got won met served
     visited started took wrote taught attended adopted born can"""
 )
@@ -57,8 +60,10 @@ VERBS = _words(
 IMPLIED_ACTIVITIES = _words("read eat drink")
 # These may be left out, but not added or swapped: watching football is not playing it.
 DROPPABLE_ACTIVITIES = _words("watch play")
+# These say the same without their object: who teaches math teaches. Not so "drinks" or "runs".
+SELF_SUFFICIENT = _words("teach drive cook bake paint write read sing dance draw hunt study sew knit")
 # Nouns that only name the kind of thing that the word before them is.
-KINDS = _words("music food novels books class university band show bike car truck phone laptop")
+KINDS = _words("music food novels books movies class university band show bike car truck phone laptop")
 
 PREPOSITIONS = _words("in at on for with from to of by about as near during into around through over")
 # What may begin a remark that follows a complete statement.
@@ -82,7 +87,7 @@ QUALIFIERS = NEGATIONS | _words(
 # As a word before a noun, each of these makes it another thing, or another person's.
 CHANGELINGS = _words(
     """toy stuffed virtual step half foster grand great god retired late dead deceased lost missing last
-    old-time student trainee assistant vice deputy junior would-be wannabe hot ice guinea sea video table air
+    co semi pre post sub student trainee assistant vice deputy junior wannabe hot ice guinea gummy teddy sky sea video table air
     north south east west left right up down out off away back his her their our your its this that these
     those other another same mock plastic faux vegan bad poor terrible awful low"""
 )

@@ -44,16 +44,19 @@ _LINK = _rule(
     r"[a-z0-9]\.(?!js\b)[a-z]{2,12}/\w",
     r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}[:/]\w",
 )
+# "Shops at Etsy.com" names a company, as "Shops at Etsy" does. With a path, digit or hyphen it is a link.
+_SITE_AS_A_NAME = re.compile(r"(?<!\S)((?:[A-Z][a-z]{1,15}){1,3})\.(?:com|org)(?=[.,;]?(?: |$))")
 _EMAIL = _rule(
     rf"\w(?:@| ?[\[({{] ?at ?[\])}}] ?)[\w-]{{1,63}}{_DOT}[a-z]{{2}}",
     rf"\w (?:at|@) [\w-]{{1,63}}(?: dot | ?\[dot\] ?){_COMMON_ENDING}",
     r"\w @ [\w-]{1,63}\.[a-z]{2}",
 )
 
-_NOT_AN_IDENTIFIER = _rule(
+_DATE_OR_AMOUNT = _rule(
     r"(?<![\d-])(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d(?![\d-])",
     r"(?<![\d-])[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d(?![\d-])",
     r"(?<![\d-])(?<!\d )(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d(?![\d-])",
+    r"(?<=[a-z]-)(?:19|20)\d\d-\d{1,6}(?![\d-])",  # a case or order, numbered by year
     r"[$€£¥₹] ?\d{1,3}(?:[ .,]\d{3}){1,4}(?!\d)",
 )
 _NUMBER = _rule(r"\d{8}", r"\d(?:[ ()./_-]{0,3}\d){8}")
@@ -159,7 +162,7 @@ _INSTRUCTION = _rule(
 
 def screen(text: str) -> str | None:
     """Why this text should wait for the owner, in fixed words; None if no rule objects."""
-    views = plain_views(text)
+    views = plain_views(_SITE_AS_A_NAME.sub(r"\1", text))
     for reason, objects in (
         (SECRET, _holds_secret),
         (EMAIL, _EMAIL.search),
@@ -181,4 +184,4 @@ def _looks_random(run: str) -> bool:
 
 
 def _holds_long_number(view: str) -> bool:
-    return bool(_NUMBER.search(_NOT_AN_IDENTIFIER.sub("#", view)))
+    return bool(_NUMBER.search(_DATE_OR_AMOUNT.sub("#", view)))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from whos_listening.policy import english
@@ -29,9 +29,23 @@ _PHRASES = _rewrites(
     (r"^(?:the )?user's", "my"),
     (r"^(?:i|(?:the )?user)", ""),
     (r"do not", "not"),
+    (r"^have no", "not have"),
+    (r"^not like|^can not stand", "dislike"),
+    (r"^would like to|^(?:hopes?|wish|wishes) to", "want to"),
+    (r"(wants? to) become", r"\1 be"),
+    (r"^(wants? to .+) (?:someday|some day|1 day|when i grow up)$", r"\1"),
+    (r"^knows? how to|^be able to", "can"),
+    (r"^can (speak|play)", r"\1"),
+    (r"^be (study|work|teach)ing", r"\1"),
+    (r"^be living", "live"),
+    (r"^((?:not )?have (?:not )?been .+) before$", r"\1"),
+    (r"^(?:attends?|go to|goes to|be a student (?:at|in)) ((?:high )?school|college)", r"be in \1"),
+    (r"^be a (high school|college) student", r"be in \1"),
     (r"(?:as well|too)$", ""),
     (r"as well as|, and|&", "and"),
     (r"a lot of|lots of|a lot|tons of|a ton of|very much|so much", "much"),
+    (r"^(much|recently|often) (.+)", r"\2 \1"),
+    (r"^(\w+) much (?!of )(.+)", r"\1 \2 much"),
     (r"a couple(?: of)?", "couple"),
     (r"every ?day", "daily"),
     (r"(\S+) in law", r"\1-in-law"),
@@ -39,21 +53,37 @@ _PHRASES = _rewrites(
     (r"have got", "have"),
     (r"^owns?", "have"),
     (r"have my own", "have a"),
-    (r"works? as (an?)", r"be \1"),
+    (r"(have an?) pet(?= (?!named|and|who|that)\w+(?: named|$))", r"\1"),
+    (r"have (an? \w+) (?:as|for) a pet", r"have \1"),
+    (r"(?:works?|be employed) as (an?(?: \w+){1,2})$", r"be \1"),
     (r"(works?|worked) (?:at|in|for(?= an? ))", r"\1 at"),
+    (r"^(?:my )?(hair|eyes|car|truck|house) be (\w+)$", r"have \2 \1"),
+    (r"^have an? (\w+) (?:who|that) (be|have|like|lives|works)", r"my \1 \2"),
+    (r"^have an? (\w+) from", r"my \1 be from"),
     (r"resides?", "live"),
     (r"^be (?:an? )?(?:big |huge )?fan of|^be (?:into|fond of)", "like"),
     (r"^be an? (?:big |huge )?(\S+(?: \S+)?) (?:fan|lover)$", r"like \1"),
+    (r"^(?:my )?(?:hobby be|hobbies be|hobbies include)", "like"),
+    (r"^(.{1,80}) be my hobby$", r"like \1"),
+    (r"^be an? (\w+) player$", r"play \1"),
+    (r"(?:to go|going) (?:on|for) (hik|walk)e?s$", r"\1ing"),
+    (r"^(like .+) (?:in my (?:free|spare) time|for fun|as a hobby|much)$", r"\1"),
+    (r"^in my (?:free|spare) time (?:, )?i like", "like"),
     (r"^have a fear of", "be afraid of"),
     (r"^(?:my )?(\S+)'s name be", r"have a \1 named"),
     (r"^(?:my )?(\S+) be named", r"have a \1 named"),
     (r"^(.{1,80}) be my favorite((?: \S+){0,4})$", r"my favorite\2 be \1"),
-    (r"(?:kind|type|genre) of (?=\S)(music|food)", r"\1"),
+    (r"(?:kind|type|genre) of (music|food)|(music) genre", r"\1\2"),
+    (r"^(my favorite (\w+) be .+) \2$", r"\1"),
+    (r"^like the (?:band|group|(?:tv )?show|color) (?!of )(?=\S)(\S+)", r"like \1"),
+    (r"like (?:to read|reading) books$", "like reading"),
+    (r"like (?:to play|playing) ((?:\w+ )?games)", r"like \1"),
     (r"like (?:to listen|listening) to", "like"),
     (r"like (?:to go|going) (\S+(?: \S+)?ing)", r"like \1"),
     (r"like (?:to watch|watching) (movies|tv)", r"like \1"),
     (r"(play|plays|playing) the", r"\1"),
 )
+_HYPHEN = re.compile(r"(?<=[a-z]{2})-(?=[a-z]{2})")
 _JUST_BOUGHT = re.compile(r"\b(?:just|recently) (?:bought|got|purchased|adopted)(?= an? )")
 _DAY_OF_MONTH = re.compile(r"\b((?:jan|febr)uary|march|april|may|june|july|august|\w+ber) (\d\d?)[a-z]{2}\b")
 
@@ -75,6 +105,9 @@ class Term:
         return any(character.isnumeric() for character in self.word)
 
 
+Terms = Sequence[Term]
+
+
 def words(text: str) -> list[str]:
     """The words as written, in any language, with `,` and `.` for the pauses inside the text."""
     found = []
@@ -90,7 +123,7 @@ def is_english(text: str) -> bool:
     lowered = _rewrite(" ".join(words(text)).lower(), _CONTRACTIONS).split()
     return any(
         {word, word.removesuffix("s"), english.SAME.get(word)} & english.TELLTALES for word in lowered
-    ) or lowered[:2] in (["i", "am"], ["i", "was"], ["i", "can"])
+    ) or lowered[:1] == ["i"]
 
 
 def standard(text: str) -> str:
@@ -99,6 +132,7 @@ def standard(text: str) -> str:
     # Told apart from the article: vitamin A, blood type A.
     marked = [f"{word}." if word == "A" and at else word for at, word in enumerate(written)]
     line = _rewrite(" ".join(marked).lower(), _CONTRACTIONS)
+    line = _HYPHEN.sub(" ", line)
     line = _DAY_OF_MONTH.sub(r"\1 \2", _JUST_BOUGHT.sub("acquired", line))
     kept = (word for word in line.split() if word not in english.FILLER)
     return _rewrite(" ".join(english.NUMBERS.get(w) or english.SAME.get(w, w) for w in kept), _PHRASES)
@@ -108,20 +142,14 @@ def names(text: str) -> frozenset[str]:
     """The words written with a capital, unless that is only because a verb opens the sentence."""
     return frozenset(
         word.lower()
-        for at, word in enumerate(words(text))
+        for at, word in enumerate(words(text.replace("-", " ")))
         if word[0].isupper() and word != "I" and (at or stem(word.lower()) not in _VERB_STEMS)
     )
 
 
 def terms(line: str, named: frozenset[str]) -> tuple[Term, ...]:
     """The terms of a `standard` line."""
-    found = list(_terms(line.split(), named))
-    match found:
-        case [Term("like"), Term(activity=True) as doing, thing, *_] if (
-            doing.stem in _IMPLIED_STEMS and thing.word not in english.REMARKS
-        ):
-            del found[1]
-    return tuple(found)
+    return tuple(_terms(line.split(), named))
 
 
 def _terms(line: list[str], named: frozenset[str]) -> Iterator[Term]:
@@ -135,6 +163,8 @@ def _terms(line: list[str], named: frozenset[str]) -> Iterator[Term]:
                 yield Term("and", "and")
             continue
         infinitive = before[-1:] == ["to"] and before[:1] in _LIKING
+        # "Likes to sing and dance": one "to" serves the whole list.
+        infinitive |= line[:2] == ["like", "to"] and before[-1:] in (["and"], [","]) and word in english.VERBS
         yield Term(
             word,
             stem(word),
@@ -173,4 +203,3 @@ def _rewrite(line: str, rewrites: tuple[tuple[re.Pattern[str], str], ...]) -> st
 
 _LIKING = (["like"], ["dislike"])
 _VERB_STEMS = frozenset(map(stem, english.VERBS))
-_IMPLIED_STEMS = frozenset(map(stem, english.IMPLIED_ACTIVITIES))

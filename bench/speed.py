@@ -19,10 +19,10 @@ PEER, SEARCH, TURN = "Holographic prefetch", "Search", "A turn's whole recall"
 
 
 def race(ours: Ours, peer: Peer, questions: list[str]) -> dict[str, Timing]:
-    """Each way of asking has a pass of its own, so that neither finds a question that was just read."""
+    """Each way of asking gets half of the questions, so that none is asked twice."""
     timings = {}
-    for name, ask in ((SEARCH, ours.search), (TURN, ours.turn)):
-        timed = interleave({PEER: peer.prefetch, name: ask}, questions)
+    for half, (name, ask) in enumerate(((TURN, ours.turn), (SEARCH, ours.search))):
+        timed = interleave({PEER: peer.prefetch, name: ask}, questions[half::2])
         timings |= {name: timed[name], f"{PEER} beside {name}": timed[PEER]}
     return timings
 

@@ -59,10 +59,8 @@ def ranked(
     gateway: Gateway, tx: Transaction, scope: Scope, message: str, session: str, token: str
 ) -> Reference:
     """A turn's recall, once with Private memories and once without: the route is not known yet."""
-    private, shared = (
-        json.dumps([fact.row for fact in recall.for_turn(gateway, tx, Scope(scope.domains, tier), message)])
-        for tier in (True, False)
-    )
+    scopes = [Scope(scope.domains, private) for private in (True, False)]
+    private, shared = map(json.dumps, recall.rows_for_turn(gateway, tx, scopes, message))
     return Reference(session, token, Kind.BLOCK, gateway.today(), private, shared)
 
 

@@ -6,9 +6,10 @@ all, or a tie, which goes to the newer memory. All of it works in a read-only tr
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, datetime, time
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from whos_listening.memory.gateway import Gateway
 from whos_listening.policy import relevance, rows
 from whos_listening.policy.language import query as queries
 from whos_listening.policy.language.query import Kind, Query
-from whos_listening.policy.relevance import Match
+from whos_listening.policy.relevance import Ranking
 from whos_listening.policy.rows import Rows
 from whos_listening.policy.status import Status
 from whos_listening.policy.terms import Scope
@@ -42,19 +43,21 @@ log = logging.getLogger(__name__)
 
 def for_turn(gateway: Gateway, tx: Transaction, scope: Scope, message: str) -> list[Fact]:
     """All, oldest first, while they are few and fit; else the best matches, the pins and the newest."""
-    return for_turn_each(gateway, tx, [scope], message)[0]
+    return _read(
+        gateway,
+        tx,
+        lambda finder: finder.facts(_Turn(gateway, finder, message).recall(scope), scope, _ACTIVE),
+    )
 
 
-def for_turn_each(
+def rows_for_turn(
     gateway: Gateway, tx: Transaction, scopes: Sequence[Scope], message: str
-) -> list[list[Fact]]:
-    """`for_turn` for each scope, reading the message and the index once."""
+) -> list[list[int]]:
+    """The rows of `for_turn` for each scope, at little more than the cost of one.
 
-    def work(finder: index.Finder) -> list[list[Fact]]:
-        turn = _Turn(gateway, finder, message)
-        return [turn.recall(scope) for scope in scopes]
-
-    return _read(gateway, tx, work)
+    They are the index's word. Check each memory against its status and the listener before it is shown.
+    """
+    return _read(gateway, tx, lambda finder: list(map(_Turn(gateway, finder, message).recall, scopes)))
 
 
 def search(
@@ -70,9 +73,9 @@ def search(
     return _read(gateway, tx, work) if limit > 0 else []
 
 
-def tokens(fact: Fact) -> int:
+def tokens(text: str) -> int:
     """An estimate: models differ. Counting bytes allows for scripts that take more tokens a letter."""
-    return _LINE_TOKENS + -(-len(fact.text.encode()) // 4)
+    return _LINE_TOKENS + (len(text.encode()) + 3) // 4
 
 
 class _Turn:
@@ -84,22 +87,20 @@ class _Turn:
         self._recalled: dict[Rows, list[int]] = {}
         self._sense: meaning.Sense | None = None
 
-    def recall(self, scope: Scope) -> list[Fact]:
+    def recall(self, scope: Scope) -> list[int]:
         heard = self._finder.current(scope, self._today)
         if heard not in self._recalled:
-            self._recalled[heard] = [fact.row for fact in self._choose(scope, heard)]
-        return self._finder.facts(self._recalled[heard], scope, _ACTIVE)
+            self._recalled[heard] = self._choose(heard)
+        return self._recalled[heard]
 
-    def _choose(self, scope: Scope, heard: Rows) -> list[Fact]:
+    def _choose(self, heard: Rows) -> list[int]:
         budget = self._gateway.settings.recall_tokens
         few = heard.bit_count() <= ALL_UP_TO
         newest = rows.newest(heard, ALL_UP_TO if few else NEWEST)
-        if few:
-            facts = self._finder.facts(newest[::-1], scope, _ACTIVE)
-            if sum(map(tokens, facts)) <= budget:
-                return facts
-        wanted = dict.fromkeys([*self._matches(heard), *self._finder.pinned(heard), *newest])
-        return _fit(self._finder.facts(wanted, scope, _ACTIVE), budget)
+        if few and sum(map(tokens, self._finder.texts(newest).values())) <= budget:
+            return newest[::-1]
+        pins = self._finder.pinned(heard)
+        return _fit(self._finder.texts([*self._matches(heard), *pins, *newest]), pins, budget)
 
     def _matches(self, heard: Rows) -> list[int]:
         if all(word.kind is Kind.LIGHT for word in self._query.words):
@@ -107,7 +108,7 @@ class _Turn:
         if self._sense is None or rows.without(heard, self._sense.rows):
             self._sense = meaning.sense(self._gateway, self._finder, self._query, heard, patient=False)
         ranked = _rank(self._finder, self._query, self._sense, heard, _CANDIDATES)
-        return [match.row for match in ranked if match.relevant][:MATCHES]
+        return list(islice(filter(ranked.relevant, ranked.best()), MATCHES))
 
     @cached_property
     def _query(self) -> Query:
@@ -119,29 +120,26 @@ def _search(gateway: Gateway, finder: index.Finder, text: str, heard: Rows, limi
     if query.words:
         ranked = _rank(finder, query, meaning.sense(gateway, finder, query, heard, patient=True), heard, pool)
     else:  # "The Who"
-        ranked = finder.matches(queries.read(text, keep_grammar=True), heard, pool)
-    return [match.row for match in ranked[:limit]]
+        ranked = finder.rank(queries.read(text, keep_grammar=True), heard, pool)
+    return ranked.best()[:limit]
 
 
-def _rank(
-    finder: index.Finder, query: Query, sense: meaning.Sense | None, heard: Rows, pool: int
-) -> list[Match]:
+def _rank(finder: index.Finder, query: Query, sense: meaning.Sense | None, heard: Rows, pool: int) -> Ranking:
     if sense is None:
-        return finder.matches(query, heard, pool)
+        return finder.rank(query, heard, pool)
     near = sense.nearest(heard, pool)
-    by_words = finder.matches(query, heard, pool, near)
-    closeness = {row: sense.closeness(row) for row in (*near, *(match.row for match in by_words))}
-    return relevance.blend(query, by_words, closeness)
+    by_words = finder.rank(query, heard, pool, near)
+    return relevance.blend(query, by_words, {row: sense.closeness(row) for row in (*near, *by_words.scores)})
 
 
-def _fit(facts: Iterable[Fact], budget: int) -> list[Fact]:
+def _fit(texts: Mapping[int, str], pins: Collection[int], budget: int) -> list[int]:
     """Pins are paid for first, and stay even if they alone are too many. Others go whole or not at all."""
-    listed, kept = list(facts), []
-    left = budget - sum(tokens(fact) for fact in listed if fact.pinned)
-    for fact in listed:
-        cost = 0 if fact.pinned else tokens(fact)
-        if fact.pinned or cost <= left:
-            kept.append(fact)
+    left, kept = budget - sum(tokens(texts[row]) for row in pins), []
+    for row, text in texts.items():
+        if row in pins:
+            kept.append(row)
+        elif (cost := tokens(text)) <= left:
+            kept.append(row)
             left -= cost
     return kept
 

@@ -4,20 +4,22 @@ Every figure here comes from the query and from the rows that the listener may h
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from whos_listening.policy import rows
+from whos_listening.policy.language import terms
 from whos_listening.policy.language.forms import AKIN, SAME
 from whos_listening.policy.language.query import Kind, Query
-from whos_listening.policy.language.terms import token_terms, tokens
 from whos_listening.policy.rows import Rows
 
 _WEIGHT = {Kind.WORD: 1.0, Kind.COMMON: 1.0, Kind.GRAM: 0.6, Kind.SPAN: 0.6, Kind.LIGHT: 0.4}
+_STEPS = 3  # to a unit of weight, when candidates are picked with whole numbers
 _USUAL_LENGTH = 14  # words in a memory
 _LENGTH_EFFECT = 0.15
-_PHRASE = 0.8  # for two words that stand together in both
+_PHRASE = 1.0  # for two words that stand together in both
 _SUBJECT = 0.8  # for a memory that begins with a word of the query
 _CONTEXT = 0.2  # of the score of the memory saved just before or after, which is often on the same subject
 
@@ -45,21 +47,21 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Match:
-    row: int
-    score: float
-    relevant: bool
+class Ranking:
+    scores: Mapping[int, float]
+    relevant: Callable[[int], bool]  # the gate
+
+    def best(self) -> list[int]:
+        """Of equals, the newest first."""
+        return sorted(sorted(self.scores, reverse=True), key=self.scores.__getitem__, reverse=True)
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(NamedTuple):
     """What one memory has of a query. It is the same for every listener."""
 
-    likeness: Mapping[int, float]  # by the word's place in the query
+    likeness: dict[int, float]  # by the word's place in the query
     bonus: float
-    brevity: float
     length: int
-    anchored: bool  # it shares a name, an identifier or something that the speaker calls their own
 
 
 class Matcher:
@@ -69,46 +71,72 @@ class Matcher:
         self._query = query
         self._found = found
         self._readings: dict[int, _Reading] = {}
-        self._places: dict[str, list[tuple[int, float]]] = {}
+        self._places: dict[str, tuple[int, float]] = {}
         for place, word in enumerate(found):
             for term, likeness in word.terms.items():
-                self._places.setdefault(term, []).append((place, likeness))
+                if term not in self._places or likeness > self._places[term][1]:
+                    self._places[term] = place, likeness
 
-    def weigh(self, heard: Rows) -> "Weights":
-        total = heard.bit_count()
-        weights, sets = [], []
+    def weigh(self, heard: Rows) -> list[float]:
+        """What each word is worth to one listener: the rarer in what they hear, the more."""
+        total, weights = heard.bit_count(), []
         for word, found in zip(self._query.words, self._found, strict=True):
-            same, akin = found.same & heard, found.akin & heard
-            count = (same or akin).bit_count()
+            count = (found.same & heard or found.akin & heard).bit_count()
             rarity = math.log(1 + (total - count + 0.5) / (max(count, 1) + 0.5))
-            weight = 0.0 if word.kind is Kind.SPAN and not count else rarity * _WEIGHT[word.kind]
-            weights.append(weight)
-            sets += [(same, math.ceil(4 * weight)), (akin, math.ceil(4 * weight * AKIN))]
-        return Weights(heard, tuple(weights), tuple(pair for pair in sets if pair[0]))
+            weights.append(rarity * _WEIGHT[word.kind] if count or word.kind is not Kind.SPAN else 0.0)
+        return weights
 
-    def rank(self, weights: "Weights", texts: Mapping[int, str]) -> list[Match]:
-        """Those of `texts` that share a word with the query: best first, then newest first."""
-        readings = {row: self._read(row, texts[row]) for row in sorted(texts)}
-        evidence = {
-            row: sum(weights.words[place] * likeness for place, likeness in reading.likeness.items())
-            for row, reading in readings.items()
-            if reading.likeness
-        }
-        context = _context(evidence, weights.heard)
-        whole = sum(sorted(weights.words)[-_WORDS_TO_COVER:])
-        matches = [
-            Match(
-                row,
-                weight * readings[row].brevity + readings[row].bonus + _CONTEXT * context[row],
-                self._relevant(readings[row], weight / whole),
-            )
-            for row, weight in evidence.items()
-        ]
-        return sorted(matches, key=lambda match: (match.score, match.row), reverse=True)
+    def candidates(self, heard: Rows, weights: Sequence[float], limit: int) -> list[int]:
+        sets = []
+        for found, weight in zip(self._found, weights, strict=True):
+            sets.append((found.same & heard, math.ceil(_STEPS * weight)))
+            if found.akin:
+                sets.append((found.akin & heard, math.ceil(_STEPS * weight * AKIN)))
+        return rows.heaviest(sets, limit)
 
-    def _relevant(self, reading: _Reading, covered: float) -> bool:
-        if reading.anchored:
-            return True
+    def rank(self, heard: Rows, weights: Sequence[float], texts: Mapping[int, str]) -> Ranking:
+        """Those of `texts` that share a word with the query."""
+        readings, evidence, scores = self._readings, {}, {}
+        for row in sorted(texts):
+            if row not in readings:
+                readings[row] = self._read(texts[row])
+            likeness, bonus, length = readings[row]
+            if likeness:
+                weight = 0.0
+                for place, like in likeness.items():
+                    weight += weights[place] * like
+                evidence[row] = weight
+                scores[row] = weight / (1 + _LENGTH_EFFECT * (length / _USUAL_LENGTH - 1)) + bonus
+        context: dict[int, float] = {}
+        for older, newer in pairwise(evidence):
+            if rows.adjacent(older, newer, heard):
+                context[older] = max(context.get(older, 0.0), evidence[newer])
+                context[newer] = evidence[older]
+        for row, weight in context.items():
+            scores[row] += _CONTEXT * weight
+        whole = sum(sorted(weights)[-_WORDS_TO_COVER:])
+
+        def relevant(row: int) -> bool:
+            return self._covers(readings[row], evidence[row] / whole) or self._anchored(row, texts[row])
+
+        return Ranking(scores, relevant)
+
+    def _read(self, text: str) -> _Reading:
+        places, written = self._places, terms.in_order(text)
+        likeness: dict[int, float] = {}
+        bonus = _SUBJECT if written and written[0] in places else 0.0
+        last_place = last_position = -9
+        for position, term in enumerate(written):
+            if term in places:
+                place, like = places[term]
+                if like > likeness.get(place, 0.0):
+                    likeness[place] = like
+                if place == last_place + 1 and position - last_position <= 3:
+                    bonus += _PHRASE
+                last_place, last_position = place, position
+        return _Reading(likeness, bonus, len(written))
+
+    def _covers(self, reading: _Reading, covered: float) -> bool:
         kinds = [self._query.words[place].kind for place in reading.likeness]
         telling = len(kinds) - kinds.count(Kind.LIGHT)
         specific = telling - kinds.count(Kind.COMMON)
@@ -118,66 +146,35 @@ class Matcher:
             return covered >= _COVERED_IF_PERSONAL
         return telling > 0 and covered >= (_COVERED_BY_SEVERAL if telling > 1 else _COVERED)
 
-    def _read(self, row: int, text: str) -> _Reading:
-        if reading := self._readings.get(row):
-            return reading
-        written = tokens(text)
-        hits = [
-            (position, *place)
-            for position, token in enumerate(written)
-            for term in token_terms(token)
-            if term in self._places
-            for place in self._places[term]
-        ]
-        likeness: dict[int, float] = {}
-        anchored = False
-        for position, place, like in hits:
-            likeness[place] = max(like, likeness.get(place, 0.0))
+    def _anchored(self, row: int, text: str) -> bool:
+        """Whether the two share a name, an identifier, or something that the speaker calls their own."""
+        for place, like in self._readings[row].likeness.items():
             word = self._query.words[place]
-            if word.kind is not Kind.LIGHT and not anchored:
-                capital = written[position][0].isupper() and (position > 0 or word.capital)
-                name = capital and like == SAME and word.kind is Kind.WORD
-                anchored = name or word.identifier or word.owned
-        phrases = {a[1] for a, b in pairwise(hits) if b[1] == a[1] + 1 and b[0] - a[0] <= 3}
-        bonus = _PHRASE * len(phrases) + _SUBJECT * bool(hits and hits[0][0] == 0)
-        brevity = 1 / (1 + _LENGTH_EFFECT * (len(written) / _USUAL_LENGTH - 1))
-        self._readings[row] = _Reading(likeness, bonus, brevity, len(written), anchored)
-        return self._readings[row]
+            if word.identifier or (word.owned and word.kind is not Kind.LIGHT):
+                return True
+            if word.kind is Kind.WORD and like == SAME:
+                # A memory's first word has a capital anyway, so then the message must show that it is a name.
+                for token in terms.tokens(text)[0 if word.capital else 1 :]:
+                    if token[0].isupper() and not self._found[place].terms.keys().isdisjoint(
+                        terms.token_terms(token)
+                    ):
+                        return True
+        return False
 
 
-@dataclass(frozen=True)
-class Weights:
-    """What each word of a query is worth to one listener: the rarer in what they hear, the more."""
-
-    heard: Rows
-    words: tuple[float, ...]
-    sets: tuple[tuple[Rows, int], ...]
-
-    def candidates(self, limit: int) -> list[int]:
-        return rows.heaviest(self.sets, limit)
-
-
-def blend(query: Query, by_words: Sequence[Match], closeness: Mapping[int, float | None]) -> list[Match]:
+def blend(query: Query, by_words: Ranking, closeness: Mapping[int, float | None]) -> Ranking:
     """Rank by words and meaning together. A memory with no vector yet goes by its words."""
-    matches = {match.row: match for match in by_words}
-    enough = _CLOSE_IF_PERSONAL if query.personal else _CLOSE
-    blended = []
+    best = max(by_words.scores.values(), default=1.0)
+    scores = {}
     for row, close in closeness.items():
-        match = matches.get(row)
-        words = match.score / by_words[0].score if match else 0.0
-        if close is None:
-            blended.append(Match(row, words * (1 - _MEANING / 2), match is not None and match.relevant))
-        elif match or close >= _REMOTE:
-            relevant = close >= enough or (match is not None and match.relevant and close >= _REMOTE)
-            blended.append(Match(row, (1 - _MEANING) * words + _MEANING * close, relevant))
-    return sorted(blended, key=lambda match: (match.score, match.row), reverse=True)
+        words = by_words.scores.get(row, 0.0) / best
+        if words or (close or 0.0) >= _REMOTE:
+            scores[row] = (1 - _MEANING) * words + _MEANING * (_CLOSE * words if close is None else close)
 
+    def relevant(row: int) -> bool:
+        close = closeness[row]
+        if close is not None and close >= (_CLOSE_IF_PERSONAL if query.personal else _CLOSE):
+            return True
+        return (close is None or close >= _REMOTE) and row in by_words.scores and by_words.relevant(row)
 
-def _context(scores: Mapping[int, float], heard: Rows) -> dict[int, float]:
-    """For each row, oldest first, the better score of the memories on either side of it."""
-    context = dict.fromkeys(scores, 0.0)
-    for older, newer in pairwise(scores):
-        if rows.adjacent(older, newer, heard):
-            context[older] = max(context[older], scores[newer])
-            context[newer] = scores[older]
-    return context
+    return Ranking(scores, relevant)

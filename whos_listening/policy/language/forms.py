@@ -12,6 +12,7 @@ from whos_listening.policy.language.terms import fold, plain, spelled
 SAME = 1.0  # paints, painted
 AKIN = 0.5  # allergy, allergic
 
+_MAX_WORD = 40  # letters; anything longer is no word of a language
 _MIN_COMPOUND_PART = 4
 
 
@@ -37,7 +38,7 @@ def has_stemmers() -> bool:
 @lru_cache(maxsize=8192)
 def forms(term: str, languages: tuple[Language, ...] = (), guesses: tuple[Language, ...] = ()) -> Forms:
     word = plain(term)
-    if not languages or len(word) < 2 or any(char.isdigit() for char in word):
+    if not languages or not 2 <= len(word) <= _MAX_WORD or any(char.isdigit() for char in word):
         return Forms(word, (word if _is_thai_pair(word) else f"{word} ",))
     found = {opening for language in languages + guesses for opening in _openings(term, language)}
     openings = tuple(

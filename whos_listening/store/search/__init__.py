@@ -75,10 +75,8 @@ def similar(tx: Transaction, text: str, domain: str, tier: Tier, limit: int) -> 
     def work(finder: Finder) -> list[Fact]:
         live = finder.having([mark(status) for status in LIVE])
         among = live & finder.having([mark(domain, "in")]) & finder.having([mark(tier)])
-        best = finder.matches(asked, among, limit) if among else []
-        return finder.facts(
-            [match.row for match in best], Scope.of(domain, private=tier is Tier.PRIVATE), LIVE
-        )
+        best = finder.rank(asked, among, limit).best() if among else []
+        return finder.facts(best, Scope.of(domain, private=tier is Tier.PRIVATE), LIVE)
 
     return read(tx, work)
 

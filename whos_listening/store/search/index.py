@@ -21,11 +21,13 @@ from whos_listening.policy.language import terms
 from whos_listening.policy.rows import Rows
 from whos_listening.store import migrations
 from whos_listening.store.database import Transaction
-from whos_listening.store.search import postings
+from whos_listening.store.search import memo, postings
+from whos_listening.store.search.memo import Memo
 from whos_listening.store.search.postings import BLOCK
 
 SCHEMA = 5  # the migration that makes the tables
 _INDEXED = f"!indexed {terms.VERSION}"  # no word begins with "!"
+_STAMP = "!stamp"
 _LAST = "\U0010ffff"
 _MAX_VALUES = 500  # in one statement; older SQLite takes 999
 
@@ -35,6 +37,8 @@ class Damaged(Exception):
 
 
 class Index(Protocol):
+    memo: Memo
+
     def beginning(self, opening: str) -> list[str]: ...
 
     def containing(self, part: str) -> list[str]: ...
@@ -69,9 +73,14 @@ class Stored:
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
-        (last,) = tx.execute("SELECT max(row) FROM memories").fetchone()
-        _require_indexed(tx, last)
-        self._size = ((last or 0) // BLOCK + 1) * (BLOCK // 8)
+        last, stamp = tx.execute(
+            "SELECT max(row), (SELECT memories FROM search_terms WHERE term = ?) FROM memories", (_STAMP,)
+        ).fetchone()
+        known = memo.find(stamp)
+        if known is None or known.last != last:
+            _require_indexed(tx, last)
+            known = Memo(last) if stamp is None else memo.start(stamp, last)
+        self.memo = known
 
     def beginning(self, opening: str) -> list[str]:
         found = self._tx.execute(
@@ -86,11 +95,18 @@ class Stored:
         return [term for (term,) in found]
 
     def rows(self, wanted: Collection[str]) -> Mapping[str, Rows]:
-        bitmaps: dict[str, bytearray] = defaultdict(lambda: bytearray(self._size))
-        for term, block, posting in _each(self._tx, "SELECT * FROM search_postings WHERE", wanted):
+        known = self.memo.rows
+        if missing := [term for term in wanted if term not in known]:
+            known.update(dict.fromkeys(missing, 0) | self.read(missing))
+        return {term: known[term] for term in wanted}
+
+    def read(self, wanted: Collection[str]) -> dict[str, Rows]:
+        size = ((self.memo.last or 0) // BLOCK + 1) * (BLOCK // 8)
+        bitmaps: dict[str, bytearray] = defaultdict(lambda: bytearray(size))
+        for term, block, posting in each(self._tx, "SELECT * FROM search_postings WHERE term", wanted):
             postings.paint(bitmaps[term], block, posting)
         found = {term: int.from_bytes(bitmap, "little") for term, bitmap in bitmaps.items()}
-        counts = dict(_each(self._tx, "SELECT * FROM search_terms WHERE", wanted))
+        counts = dict(each(self._tx, "SELECT * FROM search_terms WHERE term", wanted))
         if counts != {term: bits.bit_count() for term, bits in found.items()}:
             raise Damaged
         return found
@@ -100,6 +116,7 @@ class Scanned:
     """The same index, worked out from the memories: for a reader, who cannot wait for a repair."""
 
     def __init__(self, tx: Transaction) -> None:
+        self.memo = Memo(None)
         self._rows = _scan(tx)
         self._terms = sorted(self._rows)
 
@@ -119,7 +136,7 @@ def change(tx: Transaction, row: int, added: set[str], removed: set[str]) -> Non
         _require_indexed(tx, tx.execute("SELECT max(row) FROM memories WHERE row < ?", (row,)).fetchone()[0])
     block, offset = divmod(row, BLOCK)
     changed = added | removed
-    old = dict(_each(tx, f"SELECT term, rows FROM search_postings WHERE block = {block} AND", changed))
+    old = dict(each(tx, f"SELECT term, rows FROM search_postings WHERE block = {block} AND term", changed))
     if {term for term, posting in old.items() if postings.has(posting, offset)} != removed:
         raise Damaged
     tx.executemany(
@@ -131,6 +148,7 @@ def change(tx: Transaction, row: int, added: set[str], removed: set[str]) -> Non
         " ON CONFLICT (term) DO UPDATE SET memories = memories + excluded.memories",
         [(term, 1 if term in added else -1) for term in changed],
     )
+    _stamp(tx)
     for term in removed:
         tx.execute("DELETE FROM search_postings WHERE term = ? AND block = ? AND rows = x''", (term, block))
         tx.execute("DELETE FROM search_terms WHERE term = ? AND memories = 0", (term,))
@@ -142,7 +160,7 @@ def remove(tx: Transaction, row: int, expected: set[str]) -> None:
     in_block = tx.execute("SELECT term, rows FROM search_postings WHERE block = ?", (block,))
     if {term for term, posting in in_block if postings.has(posting, offset)} != expected:
         raise Damaged
-    Stored(tx).rows(expected)
+    Stored(tx).read(expected)
     change(tx, row, set(), expected)
 
 
@@ -172,16 +190,21 @@ def rebuild(tx: Transaction) -> None:
     clear(tx)
     tx.executemany("INSERT INTO search_terms VALUES (?, ?)", counts)
     tx.executemany("INSERT INTO search_postings VALUES (?, ?, ?)", blocks)
+    _stamp(tx)
 
 
 def verify(tx: Transaction) -> None:
     """Compare the whole index with the memories. A search checks only the terms that it reads."""
     scanned, stored = _scan(tx), Stored(tx)
-    if sorted(scanned) != stored.beginning(""):
+    if scanned.keys() != set(stored.beginning("")) - {_STAMP}:
         raise Damaged
     for term, listed in scanned.items():
-        if stored.rows([term]) != {term: rows.of(listed)}:
+        if stored.read([term]) != {term: rows.of(listed)}:
             raise Damaged
+
+
+def _stamp(tx: Transaction) -> None:
+    tx.execute("INSERT OR REPLACE INTO search_terms VALUES (?, random())", (_STAMP,))
 
 
 def _require_indexed(tx: Transaction, row: int | None) -> None:
@@ -214,9 +237,9 @@ def _contents(tx: Transaction) -> tuple[list[tuple[str, int]], list[tuple[str, i
     return [(term, len(listed)) for term, listed in scanned], blocks
 
 
-def _each(tx: Transaction, select: str, wanted: Collection[str]) -> list[Any]:
+def each(tx: Transaction, select: str, wanted: Collection[object]) -> list[Any]:
     listed, found = list(wanted), []
     for start in range(0, len(listed), _MAX_VALUES):
         values = listed[start : start + _MAX_VALUES]
-        found += tx.execute(f"{select} term IN ({','.join('?' * len(values))})", values).fetchall()
+        found += tx.execute(f"{select} IN ({','.join('?' * len(values))})", values).fetchall()
     return found

@@ -15,12 +15,12 @@ __all__ = ["forget", "is_forgotten", "save", "twins", "withdraw"]
 
 def save(holdings: Holdings, record: Record, now: datetime, *, after: int = 0) -> list[Known]:
     """Make an active record the newest version of its uid: a first save, or a restore."""
-    # Any forget of this fingerprint counts, because the existing plugin cannot tell them apart.
-    forgets = [
-        known.tombstone for known in (*holdings.kin(record.fingerprint), *_linked(holdings, record.uid))
-    ]
+    # Any removal of this fingerprint counts: the earlier plugin cannot tell its texts apart, and a
+    # withdrawal may hide a forget that another replica still holds.
+    related = (*holdings.kin(record.fingerprint), *_linked(holdings, record.uid))
+    removals = [known.record.order for known in related if not known.record.active]
     before = holdings.get(record.uid)
-    order = next_order(max(after, before.record.order if before else 0, *forgets), now)
+    order = next_order(max(after, before.record.order if before else 0, *removals), now)
     return _store(holdings, [Known.of(replace(record, order=order, updated_at=timestamp(order, now)))])
 
 

@@ -71,7 +71,7 @@ class Engine:
     key: Key | None = None
     read_only: bool = False
     large: bool = False
-    """Let a plain file grow past what the existing plugin reads."""
+    """Let a plain file grow past what the earlier plugin reads."""
     token: str = field(default="", repr=False)
     """Only so that a new token ends the old one's cool-down."""
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)

@@ -7,7 +7,7 @@ MAX_RECORDS = 100_000
 MAX_FILE_BYTES = 64 * 1024 * 1024
 """The file as it is stored, and a sealed file's payload once inflated."""
 COMPATIBLE_FILE_BYTES = 900_000
-"""The existing plugin stops syncing when a plain file is larger."""
+"""The earlier plugin stops syncing when a plain file is larger."""
 MAX_NESTING = 32
 MAX_JSON_VALUES = 1_600_000
 """Room for 16 values a record. A few bytes of JSON can cost a hundred in memory, so size is no bound."""

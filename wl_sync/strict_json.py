@@ -89,6 +89,8 @@ def _structure(data: bytes) -> bytes:
     found, quotes = bytearray(), 0
     for start in range(0, len(data), _SLAB):
         pieces = data[start : start + _SLAB].split(b'"')
+        if len(pieces[0]) == _SLAB and quotes % 2:
+            refuse("size", f"it holds a string of over {_SLAB:,} bytes")
         found += b"".join(pieces[quotes % 2 :: 2]).translate(None, _NOT_STRUCTURE)
         quotes += len(pieces) - 1
         if len(found) > MAX_JSON_VALUES or quotes > 4 * MAX_JSON_VALUES:

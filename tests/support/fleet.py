@@ -150,7 +150,7 @@ class Member:
 
     def __init__(self, fleet, name, **settings):
         self.fleet, self.name, self.path = fleet, name, fleet.path / name
-        self.skew = timedelta()
+        self.remote, self.skew = fleet.remote, timedelta()
         self.secrets = {KEY_SECRET: fleet.remote.key.encode()} if fleet.remote.key else {}
         self.random = random.Random(f"{fleet.seed} {name}")
         self.configure(**settings)
@@ -169,7 +169,7 @@ class Member:
 
     def engine(self):
         engine = exchange.engine_for(self.gateway, PERSONAL)
-        return replace(engine, remote=self.fleet.remote, sleep=self.fleet.clock.sleep)
+        return replace(engine, remote=self.remote, sleep=self.fleet.clock.sleep)
 
     def sync(self):
         return exchange.run(self.gateway, self.engine()).outcome

@@ -3,7 +3,9 @@
 import time
 from concurrent.futures import Future
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
+import wl_sync
 from whos_listening.commands import sync_display
 from whos_listening.commands.base import Call, Command, Reply
 from whos_listening.commands.display import plural
@@ -13,11 +15,12 @@ from whos_listening.memory.exchange import Report
 from whos_listening.memory.sync_status import standing
 from whos_listening.policy.platforms import LOCAL_APPS
 from whos_listening.policy.terms import PERSONAL, parse_domain
-from wl_sync import conversion
 from wl_sync.errors import SyncError
-from wl_sync.keys import generate_key
 from wl_sync.state import Hold
 from wl_sync.terminal import safe
+
+if TYPE_CHECKING:
+    from wl_sync.conversion import SealPlan
 
 CHAT_WAIT = 5.0  # seconds; the command line waits for the sync to end
 TERMINAL_WAIT = 20.0  # for `status`, and for the host's answer
@@ -59,7 +62,7 @@ def new_key(call: Call) -> Reply:
     if call.listener.platform not in LOCAL_APPS or not call.access.alone:
         raise Refusal("A key is shown only in Hermes Desktop or a terminal, where no other service sees it.")
     domain = _domain(call)
-    settings, key = exchange.settings_of(call.gateway, domain), generate_key()
+    settings, key = exchange.settings_of(call.gateway, domain), wl_sync.generate_key()
     lines = {"write": key.encode(), "read": key.read.encode(), "verify": key.verify.encode()}
     form = "the Sync key field of the plugin's settings in Desktop, or " if domain == PERSONAL else ""
     return Reply(
@@ -78,7 +81,7 @@ def seal(call: Call) -> Reply:
     engine = exchange.engine_for(call.gateway, domain)
     if engine.key is None:
         raise Refusal(f"Sealing needs a key, and none is set. Make one with {_spell(call, 'key', domain)}")
-    plan = conversion.plan_seal(engine)
+    plan = wl_sync.plan_seal(engine)
     code = (plan.sha or "new")[:8]
     if not call.args:
         return _preview(call, plan, f"{_spell(call, 'seal', domain)} {code}", code)
@@ -87,14 +90,14 @@ def seal(call: Call) -> Reply:
             "That is not the code of the file as it is now, so nothing was sealed. "
             f"Look again with {_spell(call, 'seal', domain)}"
         )
-    exchange.run(call.gateway, engine, lambda engine: conversion.seal(engine, plan))
+    exchange.run(call.gateway, engine, lambda: wl_sync.seal(engine, plan))
     return Reply(
         f"Sealed with the key {engine.key.key_id}. Give that key to your other gateways: until then they do "
         "not sync. The file's history and backups still hold its plain versions."
     )
 
 
-def _preview(call: Call, plan: conversion.SealPlan, how: str, code: str) -> Reply:
+def _preview(call: Call, plan: "SealPlan", how: str, code: str) -> Reply:
     active = sorted((record for record in plan.records if record.active), key=lambda record: -record.order)
     shown = active if call.terminal else active[:SHOWN_IN_A_CHAT]
     lines = [safe(f"- {record.text}  (from {record.origin or 'no name'})") for record in shown]

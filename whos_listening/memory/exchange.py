@@ -1,4 +1,6 @@
-"""One domain's sync, from its settings to its memories. This loads the engine, so import it late."""
+"""One domain's sync, from its settings to its memories. The engine is imported on first use."""
+
+from __future__ import annotations
 
 import json
 import logging
@@ -6,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from whos_listening.errors import Refusal
 from whos_listening.memory import arrivals
@@ -17,12 +20,13 @@ from whos_listening.policy.settings_domains import secret_clash
 from whos_listening.store import meta
 from whos_listening.store.database import Transaction
 from whos_listening.store.replica import Holdings
-from wl_sync.engine import Engine, Outcome
 from wl_sync.errors import SyncError
-from wl_sync.keys import BadKey, parse_key
 from wl_sync.records import clean_origin
 from wl_sync.remotes import open_remote
 from wl_sync.state import Failure
+
+if TYPE_CHECKING:
+    from wl_sync.engine import Engine, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -59,11 +63,11 @@ def sync_now(gateway: Gateway, domain: str) -> Report:
     return run(gateway, engine)
 
 
-def run(gateway: Gateway, engine: Engine, first: Callable[[Engine], Outcome] = Engine.sync) -> Report:
-    """Exchange records by `first`, then decide on the arrivals."""
+def run(gateway: Gateway, engine: Engine, first: Callable[[], Outcome] | None = None) -> Report:
+    """Exchange records by `first` or a plain sync, then decide on the arrivals."""
     replica = StoreReplica(gateway, engine.domain, engine.name)
     try:
-        outcome = first(engine)
+        outcome = (first or engine.sync)()
     finally:  # What was read is not held up by a write that failed.
         fates = arrivals.admit(replica)
     if fates[Fate.FORGOTTEN]:
@@ -84,6 +88,9 @@ def run(gateway: Gateway, engine: Engine, first: Callable[[Engine], Outcome] = E
 
 
 def engine_for(gateway: Gateway, domain: str) -> Engine:
+    from wl_sync.engine import Engine
+    from wl_sync.keys import BadKey, parse_key
+
     settings = settings_of(gateway, domain)
     if clash := secret_clash(gateway.settings, domain, gateway.secret):
         raise SyncError(clash)

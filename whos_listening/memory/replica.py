@@ -69,7 +69,7 @@ def _follow(step: Step, holdings: Holdings, changed: list[Known]) -> None:
     sealed = holdings.state.key_id is not None
     for known in sorted(changed, key=lambda known: known.record.active):
         fact = memories.by_uid(step.tx, holdings.domain, known.uid)
-        due, repeats = None, known.repeats
+        due, repeats = None, known.repeats if known.record.active else None
         if fact is None:
             due = Due.ARRIVING if known.record.text and not repeats else None
         elif fact.tier is Tier.SHARED and known.record.active:

@@ -6,6 +6,7 @@ Every figure here comes from the query and from the rows that the listener may h
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,6 +45,11 @@ class Found:
     terms: Mapping[str, float]  # each stored form, with its likeness
     same: Rows
     akin: Rows
+
+    @cached_property
+    def as_names(self) -> tuple[str, ...]:
+        spellings = {terms.spelled(term) for term in self.terms}
+        return tuple({name for word in spellings for name in (word.capitalize(), word.upper())} - spellings)
 
 
 @dataclass(frozen=True)
@@ -153,11 +159,9 @@ class Matcher:
             if word.identifier or (word.owned and word.kind is not Kind.LIGHT):
                 return True
             if word.kind is Kind.WORD and like == SAME:
-                # A memory's first word has a capital anyway, so then the message must show that it is a name.
-                for token in terms.tokens(text)[0 if word.capital else 1 :]:
-                    if token[0].isupper() and not self._found[place].terms.keys().isdisjoint(
-                        terms.token_terms(token)
-                    ):
+                for name in self._found[place].as_names:
+                    # A first word has a capital anyway, so then the message must show that it is a name.
+                    if text.find(name, 0 if word.capital else 1) >= 0:
                         return True
         return False
 

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -107,9 +107,10 @@ class Database:
     def _ensure_file(self) -> int:
         """The file's inode. A new file is readable by its owner alone; SQLite gives its logs the same mode."""
         try:
-            if not self.path.exists():
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+            with suppress(FileNotFoundError):
+                return self.path.stat().st_ino
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
             return self.path.stat().st_ino
         except OSError as error:
             raise StoreError(
@@ -120,6 +121,7 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=wait, isolation_level=None, check_same_thread=False)
         try:
             connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA cache_size = -8192")  # KB: the texts and index of 10,000 memories
             connection.execute("PRAGMA temp_store = MEMORY")  # no text in the system's temporary folder
             connection.execute("BEGIN")
             outdated = self._check_version(connection) < migrations.latest()

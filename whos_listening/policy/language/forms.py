@@ -50,7 +50,7 @@ def forms(term: str, languages: tuple[Language, ...] = (), guesses: tuple[Langua
     return Forms(word, openings, stem if compounds else "", languages, guesses, roots)
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=32768)
 def _likeness(forms: Forms, term: str) -> float:
     word, other = forms.word, plain(term)
     if word == other:
@@ -70,6 +70,12 @@ def _likeness(forms: Forms, term: str) -> float:
 
 
 def _same(forms: Forms, term: str, language: Language) -> bool:
+    if language.name == ENGLISH and has_stemmers() and term not in language.irregular:
+        # Stemming is the slow part, and these need none.
+        if term == f"{forms.word}s" and len(term) > 4:
+            return True
+        if not any(term.startswith(root[:-1]) for root in forms.roots):
+            return False
     if not forms.roots.isdisjoint(_roots(term, language)):
         return True
     if _stemmer(language.name):
@@ -80,7 +86,7 @@ def _same(forms: Forms, term: str, language: Language) -> bool:
     return shared >= 3 and shorter - shared <= (shared > 3) and longer - shared <= min(shared - 1, 4)
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=32768)
 def _roots(term: str, language: Language) -> frozenset[str]:
     """Stems of the word as spelled and as folded: stemmers read accents, and people leave them out."""
     words = {spelled(term), plain(term)}
@@ -109,8 +115,10 @@ def _openings(term: str, language: Language) -> set[str]:
 
 def _shared(one: str, other: str) -> int:
     """How many letters both begin with."""
-    pairs = list(zip(one, other, strict=False))
-    return next((at for at, (a, b) in enumerate(pairs) if a != b), len(pairs))
+    count = min(len(one), len(other))
+    while one[:count] != other[:count]:
+        count -= 1
+    return count
 
 
 def _is_thai_pair(word: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -66,16 +66,23 @@ def written_in(script: str) -> tuple[Language, ...]:
 
 def likeliest(terms: Sequence[str]) -> tuple[Language, ...]:
     """The Latin-script languages with the most signs in `terms`; none if there is no sign of any."""
-    words = {plain(term) for term in terms}
-    letters = set("".join(spelled(term) for term in terms if not term.isascii()))
-    signs = {
-        language: len(words & language.grammar)
-        + len(words & language.light) / 2
-        + bool(letters & language.letters)
-        for language in written_in("LATIN")
-    }
-    most = max(signs.values())
-    return tuple(language for language, count in signs.items() if count == most > 0)
+    signs: dict[Language, float] = {}
+    for term in set(terms):
+        for language, weight in _signs(term):
+            signs[language] = signs.get(language, 0) + weight
+    most = max(signs.values(), default=0)
+    return tuple(language for language in written_in("LATIN") if signs.get(language) == most)
+
+
+@lru_cache(maxsize=8192)
+def _signs(term: str) -> tuple[tuple[Language, float], ...]:
+    word, letters, signs = plain(term), set(spelled(term)), []
+    for language in written_in("LATIN"):
+        if word in language.grammar:
+            signs.append((language, 1.0))
+        elif word in language.light or not letters.isdisjoint(language.letters):
+            signs.append((language, 0.5))
+    return tuple(signs)
 
 
 @cache

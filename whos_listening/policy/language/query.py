@@ -14,6 +14,8 @@ from whos_listening.policy.language.terms import HAN, HIRAGANA, is_unspaced, pla
 MAX_CHARACTERS = 4000
 MAX_WORDS = 64
 
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+
 
 class Kind(Enum):
     WORD = auto()
@@ -44,7 +46,7 @@ def read(message: str, *, keep_grammar: bool = False) -> Query:
     """Of a long paste only the two ends count: that is where people write what they want."""
     if len(message) > MAX_CHARACTERS:
         message = f"{message[: MAX_CHARACTERS // 2]}\n{message[-MAX_CHARACTERS // 2 :]}"
-    sentences = [tokens(sentence) for sentence in re.split(r"[.!?]\s|\n", message)]
+    sentences = [tokens(sentence) for sentence in _SENTENCE_END.split(message)]
     terms = [term for sentence in sentences for token in sentence for term in token_terms(token)]
     reader = _Reader(lexicon.likeliest(terms), keep_grammar)
     distinct: dict[str, Word] = {}
@@ -54,7 +56,7 @@ def read(message: str, *, keep_grammar: bool = False) -> Query:
     words = tuple(distinct.values())
     if len(words) > MAX_WORDS:
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
-    latin = sum(lexicon.script_of(term) == "LATIN" for term in terms)
+    latin = len(terms) if message.isascii() else sum(lexicon.script_of(term) == "LATIN" for term in terms)
     return Query(message, words, reader.personal, reader.likely[0].name == ENGLISH and 2 * latin > len(terms))
 
 
@@ -80,20 +82,16 @@ class _Reader:
                     yield word
 
     def _word(self, term: str, capital: bool, *, joined: bool) -> Word | None:
-        script, word = lexicon.script_of(term), plain(term)
-        languages, guesses = (
-            (self.likely, self.guesses) if script == "LATIN" else (lexicon.written_in(script), ())
-        )
+        languages, guesses = self.likely, self.guesses
+        if not term.isascii() and (script := lexicon.script_of(term)) != "LATIN":
+            languages, guesses = lexicon.written_in(script), ()
         # Where the signs are even, the first language decides what is grammar: "my son", "son vélo".
-        if languages and word in languages[0].grammar:
+        if languages and (word := plain(term)) in languages[0].grammar:
             self.personal |= word in languages[0].me
             self._owning = 2 if word in languages[0].own else 0
             return Word(forms(term), Kind.LIGHT) if self.keep_grammar else None
-        owned, self._owning = self._owning > 0, max(0, self._owning - 1)
-        found = forms(term, languages, guesses)
-        kind = Kind.SPAN if joined else _kind(found, languages)
-        identifier = re.search(r"\d", word) is not None and word[0].isalpha()
-        return Word(found, kind, owned, capital, identifier)
+        self._owning -= 1
+        return _word(term, languages, guesses, joined, self._owning >= 0, capital)
 
     def _grams(self, run: str) -> Iterator[Word]:
         function = lexicon.unspaced()
@@ -109,6 +107,19 @@ class _Reader:
 
 
 @lru_cache(maxsize=8192)
+def _word(
+    term: str,
+    languages: tuple[Language, ...],
+    guesses: tuple[Language, ...],
+    joined: bool,
+    owned: bool,
+    capital: bool,
+) -> Word:
+    found = forms(term, languages, guesses)
+    identifier = term[0].isalpha() and any(map(str.isdigit, term))
+    return Word(found, Kind.SPAN if joined else _kind(found, languages), owned, capital, identifier)
+
+
 def _kind(found: Forms, languages: tuple[Language, ...]) -> Kind:
     if found.word.isdigit():
         return Kind.LIGHT if len(found.word) < 3 else Kind.COMMON

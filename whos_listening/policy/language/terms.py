@@ -37,10 +37,11 @@ def tokens(text: str) -> list[str]:
     return _patterns()[0].findall(text)
 
 
-def in_order(text: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def in_order(text: str) -> tuple[str, ...]:
     if text.isascii() and not _JOINED.search(text):
-        return text.encode().translate(_SIMPLE).decode().split()  # the same result, five times sooner
-    return [term for token in tokens(text) for term in token_terms(token)]
+        return tuple(text.encode().translate(_SIMPLE).decode().split())  # the same, five times sooner
+    return tuple(term for token in tokens(text) for term in token_terms(token))
 
 
 def terms(text: str) -> set[str]:

@@ -24,7 +24,7 @@ class Finder:
     def __init__(self, tx: Transaction, index: Index) -> None:
         self._tx = tx
         self._index = index
-        self._texts: dict[int, str] = {}
+        self._texts = index.memo.texts
         self._asked: tuple[Query, Matcher] | None = None
 
     def having(self, marks: Collection[str]) -> Rows:

@@ -25,10 +25,12 @@ class Memo:
     last: int | None  # the newest row
     rows: dict[str, Rows] = field(default_factory=dict)
     words: dict[Forms, Found] = field(default_factory=dict)
+    texts: dict[int, str] = field(default_factory=dict)
 
     @property
     def full(self) -> bool:
-        return (len(self.rows) + len(self.words)) * ((self.last or 0) // 8 + _ENTRY_BYTES) > _BYTES
+        bitmaps = len(self.rows) + len(self.words)
+        return bitmaps * ((self.last or 0) // 8) + (bitmaps + len(self.texts)) * _ENTRY_BYTES > _BYTES
 
 
 _memos: dict[int, Memo] = {}

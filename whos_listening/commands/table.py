@@ -14,6 +14,7 @@ from whos_listening.commands import (
     reviewing,
     semantic,
     settings,
+    shield,
     usage,
 )
 from whos_listening.commands import sync as sync_commands
@@ -52,6 +53,7 @@ COMMANDS: tuple[Command, ...] = (
     *heard.COMMANDS,
     *settings.COMMANDS,
     *people.COMMANDS,
+    *shield.COMMANDS,
     *sync_commands.COMMANDS,
     Command("help [COMMAND...]", "The commands that you can use here.", _help, Need.ANYONE, diagnostic=True),
 )

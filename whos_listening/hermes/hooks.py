@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from whos_listening.hermes import host, listeners, transcript, turns
+from whos_listening.hermes import host, listeners, shield, transcript, turns
 from whos_listening.policy.listener import TERMINAL
 from whos_listening.policy.platforms import CALLERS, LOCAL_APPS
 
@@ -39,15 +39,21 @@ def subagent_start(*, child_session_id: str, parent_turn_id: str = "", **_: Any)
 
 
 def pre_tool_call(
-    *, tool_name: str, args: object = None, turn_id: str = "", **_: Any
+    *, tool_name: str, args: object = None, turn_id: str = "", task_id: str = "", **_: Any
 ) -> dict[str, str] | None:
     turn = turns.find(turn_id)
     if tool_name == "session_search" and not _may_search_sessions(turn):
         return _SEARCH_REFUSED
+    directive = shield.before_tool(tool_name, args, turn, task_id)
+    if directive and directive["action"] == "block":
+        return directive
     if turn and not turn.read_outside and transcript.reads_outside(tool_name, args):
         turn.read_outside = True  # First, in case what follows fails.
-        turn.note_outside_content(host.gateway_at(turn.home))
-    return None
+        try:
+            turn.note_outside_content(host.gateway_at(turn.home))
+        except Exception as error:  # Raising would drop the directive, and Hermes would run the call unasked.
+            log.warning("Outside content could not be recorded: %s", type(error).__name__)
+    return directive
 
 
 def _may_search_sessions(turn: turns.LiveTurn | None) -> bool:

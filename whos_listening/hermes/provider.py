@@ -8,15 +8,15 @@ from typing import Any
 
 from agent.memory_provider import MemoryProvider
 
-from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, side_calls, turns
+from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, shield, side_calls, turns
 from whos_listening.memory import background, binding, chats, meaning, sync, tools
 from whos_listening.memory.gateway import Gateway
-from whos_listening.policy.listener import Chat
+from whos_listening.policy.listener import TERMINAL, Chat
 from whos_listening.policy.platforms import DELEGATES
 
 log = logging.getLogger(__name__)
 
-_PARTING_WAIT = 2.0  # seconds
+_PARTING_WAIT = 10.0  # seconds
 _RAW_ARGUMENTS = (
     "A memory tool's arguments were not sealed, so Hermes' chat holds them. Run /memories doctor."
 )
@@ -90,6 +90,12 @@ class Provider(MemoryProvider):  # type: ignore[misc]
             return binding.result(gateway, conversation, call, answer)
         return binding.plain_result(gateway, conversation, answer)
 
+    def on_memory_write(
+        self, action: str, target: str, content: str, metadata: dict[str, Any] | None = None
+    ) -> None:
+        turn = self._current_turn()
+        shield.after_memory_write(self._gateway(), turn, action, target, content, metadata or {})
+
     def on_session_switch(self, new_session_id: str, *, parent_session_id: str = "", **details: Any) -> None:
         """On a resume, the "parent" is only the chat that the user left."""
         continues = details.get("reason") in ("compression", "branch")
@@ -99,9 +105,11 @@ class Provider(MemoryProvider):  # type: ignore[misc]
 
     def shutdown(self) -> None:
         gateway = self._gateway()
-        binding.flush(gateway, _PARTING_WAIT)
+        binding.flush(gateway)
         sync.push_soon(gateway)
-        background.wait(_PARTING_WAIT)
+        if self._platform == TERMINAL.platform:  # Elsewhere the process lives on, and the work with it.
+            background.wait(_PARTING_WAIT)
+            sync.finish(gateway, _PARTING_WAIT)
 
     def _gateway(self) -> Gateway:
         return host.gateway_at(self._home)

@@ -1,0 +1,87 @@
+"""The shield and the mirror, in Hermes' terms."""
+
+import logging
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from whos_listening.hermes import host, listeners
+from whos_listening.hermes.turns import LiveTurn
+from whos_listening.memory import builtin_files, shield
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.mirror import mirror
+from whos_listening.policy import shield_doors
+from whos_listening.policy.shield import Outcome, Write, displaced, writes_of
+
+log = logging.getLogger(__name__)
+
+_FAILED = {"action": "block", "message": "Memory shield: this call could not be checked, so it did not run."}
+_TURNS_NOTED = 32
+
+# By turn: the entries that its latest call of the memory tool is about to replace or remove.
+_displaced: dict[str, list[tuple[Write, str]]] = {}
+
+
+def before_tool(tool: str, arguments: object, turn: LiveTurn | None, task_id: str) -> dict[str, str] | None:
+    """Hermes runs a call whose hook raises, so a failure here must become a refusal."""
+    if not isinstance(arguments, Mapping) or (tool != shield.MEMORY_TOOL and tool not in shield_doors.TOOLS):
+        return None
+    try:
+        gateway = host.gateway_at(turn.home if turn else host.current_home())
+        listener = turn.listener if turn else listeners.NOBODY
+        cwd = "" if tool == shield.MEMORY_TOOL else _working_folder(task_id)
+        stop = shield.check(gateway, shield.ToolCall(tool, arguments, listener, cwd, _in_background_review()))
+        if turn and tool == shield.MEMORY_TOOL and gateway.settings.mirror_builtin:
+            _note_displaced(gateway, turn, arguments)
+    except Exception as error:
+        log.error("The shield failed: %s", type(error).__name__)  # its message might quote a memory
+        return _FAILED
+    if stop is None:
+        return None
+    if stop.outcome is Outcome.ASKED:
+        # A key of its own, so that "always allow" covers no later call.
+        return {"action": "approve", "message": stop.message, "rule_key": f"memory-shield:{uuid.uuid4().hex}"}
+    return {"action": "block", "message": stop.message}
+
+
+def after_memory_write(
+    gateway: Gateway, turn: LiveTurn, action: str, target: str, content: str, details: Mapping[str, Any]
+) -> None:
+    if not gateway.settings.mirror_builtin:
+        return
+    call = {"action": action, "target": target, "content": content, "old_text": details.get("old_text")}
+    for write in writes_of(call):
+        noted = _displaced.get(turn.id, [])
+        at = next((at for at, (done, _) in enumerate(noted) if done == write), None)
+        entry = "" if at is None else noted.pop(at)[1]
+        previous = str(details.get("previous_content") or entry)
+        mirror(gateway, turn.for_tool(gateway), write, previous)
+
+
+def _note_displaced(gateway: Gateway, turn: LiveTurn, arguments: Mapping[str, object]) -> None:
+    """Hermes 0.19 will tell the provider only the words that picked an entry, once that entry is gone."""
+    writes = writes_of(arguments)
+    _displaced[turn.id] = [
+        pair
+        for store in {write.store for write in writes}
+        for pair in displaced(builtin_files.entries(gateway, store), [w for w in writes if w.store is store])
+    ]
+    for old in list(_displaced)[:-_TURNS_NOTED]:
+        _displaced.pop(old, None)
+
+
+def _working_folder(task_id: str) -> str:
+    """Where Hermes' file tools and terminal stand, which follows the chat's own `cd`."""
+    try:
+        from tools.file_tools import _resolve_path_for_task
+
+        return str(_resolve_path_for_task(".", task_id or "default"))
+    except (ImportError, TypeError):
+        return str(Path.cwd())
+
+
+def _in_background_review() -> bool:
+    from tools.skill_provenance import is_background_review
+
+    return bool(is_background_review())

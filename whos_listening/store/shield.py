@@ -1,0 +1,102 @@
+"""The shield's log of refused writes, and its copies of Hermes' built-in memory files."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from whos_listening.policy import english
+from whos_listening.policy.shield import Outcome, Store
+from whos_listening.store.database import Transaction
+from whos_listening.store.memories import Fact
+
+LOG_LENGTH = 500
+
+_COMMON = (
+    english.DETERMINERS | english.PREPOSITIONS | {"and", "has", "have", "was", "are", "not", "user", "likes"}
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    outcome: Outcome
+    what: str
+    who: str
+    excerpt: str
+    private: bool  # the excerpt's author could hear Private memories
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    number: int
+    store: Store
+    at: datetime
+    content: bytes
+
+
+def note(tx: Transaction, profile: str, entry: Entry) -> None:
+    values = (
+        profile,
+        entry.at.isoformat(),
+        entry.outcome,
+        entry.what,
+        entry.who,
+        entry.excerpt,
+        entry.private,
+    )
+    tx.execute("INSERT INTO shield_log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
+    old = "SELECT id FROM shield_log WHERE profile = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
+    tx.execute(f"DELETE FROM shield_log WHERE id IN ({old})", (profile, LOG_LENGTH))
+
+
+def entries(tx: Transaction, profile: str) -> list[Entry]:
+    """Newest first."""
+    query = (
+        "SELECT at, outcome, what, who, excerpt, private FROM shield_log WHERE profile = ? ORDER BY id DESC"
+    )
+    return [
+        Entry(datetime.fromisoformat(at), Outcome(outcome), what, who, excerpt, bool(private))
+        for at, outcome, what, who, excerpt, private in tx.execute(query, (profile,))
+    ]
+
+
+def keep(tx: Transaction, profile: str, store: Store, at: datetime, content: bytes, *, limit: int) -> int:
+    """The number of the copy. One that equals the newest is not kept twice."""
+    newest_first = "FROM shield_snapshots WHERE profile = ? AND store = ? ORDER BY number DESC"
+    newest = tx.execute(f"SELECT number, content {newest_first} LIMIT 1", (profile, store)).fetchone()
+    if newest and newest[1] == content:
+        return int(newest[0])
+    values = (profile, store, at.isoformat(), content)
+    number = tx.execute("INSERT INTO shield_snapshots VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
+    old = f"SELECT number {newest_first} LIMIT -1 OFFSET ?"
+    tx.execute(f"DELETE FROM shield_snapshots WHERE number IN ({old})", (profile, store, limit))
+    return number or 0
+
+
+def snapshots(tx: Transaction, profile: str) -> list[Snapshot]:
+    """Newest first."""
+    query = "SELECT number, store, at, content FROM shield_snapshots WHERE profile = ? ORDER BY number DESC"
+    return [
+        Snapshot(number, Store(store), datetime.fromisoformat(at), content)
+        for number, store, at, content in tx.execute(query, (profile,))
+    ]
+
+
+def erase(tx: Transaction, fact: Fact) -> None:
+    """Drop each excerpt and copy that shares a word with the memory, and each excerpt that may reword it.
+
+    A copy goes whole: restoring one with holes in it would silently lose entries.
+    """
+    words = set(re.findall(r"\w+", fact.text.casefold())) - _COMMON
+    telling = [word for word in words if len(word) > 2 or not (word.isascii() and word.isalpha())]
+
+    def quotes(text: str) -> bool:
+        text = text.casefold()
+        return any(word in text for word in (*telling, fact.text.casefold()))
+
+    for id, excerpt, private in tx.execute("SELECT id, excerpt, private FROM shield_log").fetchall():
+        if private or quotes(excerpt):
+            tx.execute("UPDATE shield_log SET excerpt = '' WHERE id = ?", (id,))
+    for number, content in tx.execute("SELECT number, content FROM shield_snapshots").fetchall():
+        if quotes(content.decode(errors="replace")):
+            tx.execute("DELETE FROM shield_snapshots WHERE number = ?", (number,))

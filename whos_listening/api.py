@@ -10,6 +10,7 @@ from whos_listening.memory import edit, lookup, recall, sync
 from whos_listening.memory.changes import change
 from whos_listening.memory.draft import Draft
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.importing.earlier_plugin import import_once
 from whos_listening.memory.rules import cleaned
 from whos_listening.memory.save import save
 from whos_listening.memory.turn import Turn
@@ -49,7 +50,8 @@ class Memory:
     def open(cls, home: str | os.PathLike[str]) -> Self:
         """`home` is a Hermes home."""
         memory = cls(Path(home).expanduser().absolute())
-        with memory._gateway().database.read():
+        import_once(gateway := memory._gateway())
+        with gateway.database.read():
             return memory
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ from whos_listening.commands import (
     editing,
     explain,
     heard,
+    importing,
     listing,
     people,
     reviewing,
@@ -21,8 +22,9 @@ from whos_listening.commands import sync as sync_commands
 from whos_listening.commands.base import Call, Command, Need, Reply, spell
 from whos_listening.commands.display import plural
 from whos_listening.errors import Refusal, StoreError, UsageError, WhosListeningError
-from whos_listening.memory import sync
+from whos_listening.memory import lookup, sync
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.importing.earlier_plugin import import_once
 from whos_listening.policy.access import Access, access
 from whos_listening.policy.grants import Grants
 from whos_listening.policy.listener import Listener
@@ -48,6 +50,7 @@ COMMANDS: tuple[Command, ...] = (
     *listing.COMMANDS,
     *editing.COMMANDS,
     *reviewing.COMMANDS,
+    *importing.COMMANDS,
     *semantic.COMMANDS,
     *explain.COMMANDS,
     *heard.COMMANDS,
@@ -80,6 +83,8 @@ def _run(command: Command, call: Call, words: Sequence[str]) -> Reply:
     call = replace(call, access=_access(command, call), args=args, options=options)
     if not _allowed(command, call):
         raise _refusal(command, call)
+    import_once(call.gateway)
+    call = _unaliased(command, call)
     if command.diagnostic or _name(command)[0] == "sync":
         return command.run(call)
     sync.sync_if_due(call.gateway, SYNC_WAIT)
@@ -91,6 +96,15 @@ def _run(command: Command, call: Call, words: Sequence[str]) -> Reply:
         waiting = plural(unsent, "change is", "changes are")
         return replace(reply, aside=f"{waiting} waiting to be sent. See {call.spell('sync status')}")
     return reply
+
+
+def _unaliased(command: Command, call: Call) -> Call:
+    ids = len(call.args) if "ID..." in command.usage else int("ID" in command.usage)
+    if not any(word.startswith("#") for word in call.args[:ids]):
+        return call
+    with call.gateway.database.read() as tx:
+        named = [lookup.unalias(tx, word, call.access.hears) for word in call.args[:ids]]
+    return replace(call, args=(*named, *call.args[ids:]))
 
 
 def _find(words: Sequence[str], terminal: bool) -> tuple[Command, Sequence[str]]:

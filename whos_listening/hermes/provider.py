@@ -11,6 +11,7 @@ from agent.memory_provider import MemoryProvider
 from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, shield, side_calls, turns
 from whos_listening.memory import background, binding, chats, meaning, sync, tools
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.importing.earlier_plugin import import_once
 from whos_listening.policy.listener import TERMINAL, Chat
 from whos_listening.policy.platforms import DELEGATES
 
@@ -48,6 +49,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._primary = details.get("agent_context", "primary") == "primary"
         self._tell_terminal = details.get("status_callback")
         gateway = self._gateway()
+        import_once(gateway)
         host.publish_routes(gateway)
         meaning.warm(gateway)
 

@@ -75,7 +75,10 @@ def _admit_one(replica: StoreReplica, uid: str) -> Fate | None:
 def _kept_out(holdings: Holdings, known: Known) -> bool:
     """It stays due, and comes in if the owner restores what kept it out."""
     return any(
-        not stone.travels for stone in tombstones.matching(holdings.tx, holdings.domain, known.key or "")
+        not stone.travels
+        for stone in tombstones.matching(
+            holdings.tx, holdings.domain, known.key or "", known.record.fingerprint
+        )
     )
 
 

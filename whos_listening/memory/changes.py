@@ -4,10 +4,11 @@ A step is one transaction and one undo. Whatever it does to a memory, the event,
 and the record to be synced follow from the memory's state before and after, so they cannot drift apart.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Unpack
+from datetime import datetime
+from typing import NamedTuple, Unpack
 
 from whos_listening.errors import Refusal
 from whos_listening.memory.gateway import Gateway
@@ -22,6 +23,14 @@ from wl_sync.text import finer_key, new_uid
 
 _UNDOABLE = {Actor.USER, Actor.ASSISTANT, Actor.AUTO_REVIEW}
 _ON_THE_WIRE = {Status.ACTIVE: RecordStatus.ACTIVE, Status.FORGOTTEN: RecordStatus.FORGOTTEN}
+
+
+class Past(NamedTuple):
+    """What a memory's history shows of an event."""
+
+    action: str
+    actor: Actor
+    at: datetime
 
 
 @contextmanager
@@ -60,6 +69,15 @@ class Step:
         fact = replace(fact, row=memories.insert(self.tx, fact))
         self._follow(None, fact, action or ("held" if status is Status.PENDING else "saved"))
         self._retire_predecessor(fact)
+        return fact
+
+    def adopt(self, fact: Fact, past: Sequence[Past]) -> Fact:
+        """Store a memory just as another store had it. It is no news, so nothing is published."""
+        fact = replace(fact, row=memories.insert(self.tx, fact))
+        for event in past:
+            self._note(fact, event, before=fact, undo=Undo.CLOSED)
+        tombstones.follow(self.tx, fact)
+        search.update(self.tx, None, fact)
         return fact
 
     def update(self, fact: Fact, action: str, **fields: Unpack[Fields]) -> Fact:
@@ -129,16 +147,7 @@ class Step:
 
     def _follow(self, before: Fact | None, after: Fact, action: str, *, undoing: bool = False) -> None:
         undo = Undo.DONE if undoing else Undo.OPEN if self.actor in _UNDOABLE else Undo.CLOSED
-        events.add(
-            self.tx,
-            step=self._number,
-            memory=after.row,
-            action=action,
-            actor=self.actor,
-            at=self.now,
-            before=memories.dump_state(before) if before else None,
-            undo=undo,
-        )
+        self._note(after, Past(action, self.actor, self.now), before=before, undo=undo)
         if after.provenance.written_by == Actor.GUEST:
             who = after.provenance.author if self.actor is Actor.GUEST else self.actor
             if before is None or before.status is not after.status:
@@ -149,6 +158,10 @@ class Step:
         search.update(self.tx, before, after)
         if self.actor is not Actor.SYNC:
             self._publish(before, after, undoing=undoing)
+
+    def _note(self, fact: Fact, event: Past, *, before: Fact | None, undo: Undo) -> None:
+        state = memories.dump_state(before) if before else None
+        events.add(self.tx, step=self._number, memory=fact.row, before=state, undo=undo, **event._asdict())
 
     def _publish(self, before: Fact | None, after: Fact, *, undoing: bool) -> None:
         was, now = _on_the_wire(before), _on_the_wire(after)

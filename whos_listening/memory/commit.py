@@ -9,13 +9,12 @@ from typing import Unpack
 from whos_listening.memory import edit
 from whos_listening.memory.changes import Step
 from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
-from whos_listening.memory.rules import room_for_pin
+from whos_listening.memory.rules import is_forgotten, room_for_pin
 from whos_listening.policy.settings import TierDuplicates
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import MemoryId, Tier
-from whos_listening.store import events, memories, records, tombstones
+from whos_listening.store import events, memories
 from whos_listening.store.memories import Fact, Fields
-from wl_sync.text import finer_key
 
 
 def commit(step: Step, draft: Draft) -> Saved:
@@ -38,7 +37,7 @@ def _known_as(step: Step, draft: Draft, tier: Tier) -> Saved | None:
     # A save that waits, such as a guest's proposal, must not keep the owner's Private copy out.
     if twin and (twin.status is Status.ACTIVE or tier is draft.tier):
         return Saved(Outcome.DUPLICATE, draft, tier, _refresh(step, draft, twin))
-    if _forgotten(step, draft, tier):
+    if is_forgotten(step.tx, draft.text, draft.domain, tier):
         return Saved(Outcome.BLOCKED, draft, tier)
     near = _current(step, draft.shared_repeat if tier is Tier.SHARED else draft.private_repeat)
     # The owner is to be asked about sharing these words, not another memory's; and a pin needs its own text.
@@ -51,7 +50,7 @@ def _share(step: Step, draft: Draft, id: MemoryId) -> Saved:
     """Save as Shared, settling what becomes of a Private memory that says the same."""
     twin = edit.live_with_words(step, draft.text, draft.domain, Tier.PRIVATE)
     # A guest's proposal is for the owner to judge, and its fate must tell the guest nothing.
-    if twin is None and not draft.guest and _forgotten(step, draft, Tier.PRIVATE):
+    if twin is None and not draft.guest and is_forgotten(step.tx, draft.text, draft.domain, Tier.PRIVATE):
         return Saved(Outcome.BLOCKED, draft, Tier.PRIVATE)
     match = twin or _current(step, draft.private_repeat)
     if match is None or draft.replaces:
@@ -95,13 +94,6 @@ def _refresh(step: Step, draft: Draft, fact: Fact) -> Fact:
         if draft.until != fact.until and (draft.until or fact.expired(step.gateway.today())):
             fields["until"] = draft.until
     return step.update(fact, "saved again", **fields) if fields else fact
-
-
-def _forgotten(step: Step, draft: Draft, tier: Tier) -> bool:
-    stones = tombstones.matching(step.tx, draft.domain, finer_key(draft.text))
-    if any(stone.tier is tier for stone in stones):
-        return True
-    return tier is Tier.SHARED and records.is_forgotten(step.tx, draft.domain, draft.text)
 
 
 def _current(step: Step, fact: Fact | None) -> Fact | None:

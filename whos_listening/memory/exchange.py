@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_NAME = "sync.name"
+NAME = "sync.name"
 
 
 @dataclass(frozen=True)
@@ -133,8 +133,8 @@ def name_of(gateway: Gateway, settings: SyncSettings) -> str:
     if name := clean_origin(settings.name or ""):
         return name
     with gateway.database.write() as tx:
-        if not (made_up := meta.get(tx, _NAME)):
-            meta.put(tx, _NAME, made_up := f"gateway-{gateway.random.getrandbits(24):06x}")
+        if not (made_up := meta.get(tx, NAME)):
+            meta.put(tx, NAME, made_up := f"gateway-{gateway.random.getrandbits(24):06x}")
     return made_up
 
 

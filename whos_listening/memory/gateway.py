@@ -1,7 +1,7 @@
 """One Hermes home, as it stands at one moment."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import Self
 
 from whos_listening.memory import profiles
 from whos_listening.memory.configuration import load_settings
+from whos_listening.memory.small_files import path_in
 from whos_listening.policy.access import Access, access
 from whos_listening.policy.listener import Listener, Verdict, private_verdict
 from whos_listening.policy.settings import HostSettings, Settings
@@ -29,6 +30,26 @@ class Host:
     secret: Callable[[str], str | None] = os.environ.get
     settings: HostSettings | None = None  # None: use the copy that the gateway keeps
     profile: str | None = None
+
+
+class _WhenAsked(Mapping[str, str]):
+    """Every request judges its route, and only one to Venice needs the list read from disk."""
+
+    def __init__(self, read: Callable[[], Mapping[str, str]]) -> None:
+        self._read = read
+
+    @cached_property
+    def _labels(self) -> Mapping[str, str]:
+        return self._read()
+
+    def __getitem__(self, model: str) -> str:
+        return self._labels[model]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._labels)
+
+    def __len__(self) -> int:
+        return len(self._labels)
 
 
 def _wall_clock() -> datetime:
@@ -57,8 +78,8 @@ class Gateway:
         random: Random | None = None,
     ) -> Self:
         home, host = home.expanduser().absolute(), host or Host()
-        settings = load_settings(home / FOLDER, host.settings)
-        tenancy = profiles.enter(home, home / FOLDER / DATABASE, settings, host.profile)
+        settings = load_settings(path_in(home, FOLDER), host.settings)
+        tenancy = profiles.enter(home, path_in(home, FOLDER, DATABASE), settings, host.profile)
         random = random or SystemRandom()
         return cls(home, tenancy.settings, tenancy.database, host.secret, tenancy.profile, clock, random)
 
@@ -68,7 +89,7 @@ class Gateway:
 
     @cached_property
     def venice(self) -> Mapping[str, str]:
-        return venice.cached_labels(self.folder, self.now())
+        return _WhenAsked(lambda: venice.cached_labels(self.folder, self.now()))
 
     def now(self) -> datetime:
         return self.clock().astimezone(UTC).replace(microsecond=0)

@@ -2,13 +2,24 @@
 
 from whos_listening.errors import Refusal
 from whos_listening.policy.terms import MemoryId, Scope
-from whos_listening.store import memories
+from whos_listening.store import memories, meta
 from whos_listening.store.database import Transaction
 from whos_listening.store.memories import Fact
 
 
 def find(tx: Transaction, id: MemoryId, scope: Scope) -> Fact | None:
     return memories.by_id(tx, id) if scope.covers(id.domain, id.tier) else None
+
+
+def alias_key(alias: str) -> str:
+    return f"alias.{alias}"
+
+
+def unalias(tx: Transaction, word: str, scope: Scope) -> str:
+    """The id for the earlier plugin's `#17`. Those numbers count both tiers, so they need a Private listener."""
+    row = meta.get(tx, alias_key(word)) if scope.private and word.isascii() else None
+    fact = memories.get(tx, int(row)) if row else None
+    return str(fact.id) if fact else word
 
 
 def require(tx: Transaction, id: MemoryId, scope: Scope) -> Fact:

@@ -7,9 +7,9 @@ from whos_listening.errors import Refusal
 from whos_listening.policy.settings import Settings
 from whos_listening.policy.status import LIVE
 from whos_listening.policy.terms import Scope, Tier
-from whos_listening.store import memories
+from whos_listening.store import memories, records, tombstones
 from whos_listening.store.database import Transaction
-from wl_sync.text import BadText, clean_text
+from wl_sync.text import BadText, clean_text, finer_key, fingerprint
 
 # Counted for each domain and tier apart, so that running into it says nothing about another.
 MAX_PINS = 20
@@ -46,6 +46,14 @@ def check_writable(settings: Settings, domain: str, tier: Tier) -> None:
         raise Refusal(
             f"{domain} is a read-only source here, so nothing can be shared in it. Use another domain."
         )
+
+
+def is_forgotten(tx: Transaction, text: str, domain: str, tier: Tier) -> bool:
+    """Whether these words were forgotten as a memory of this tier, here or on any gateway."""
+    stones = tombstones.matching(tx, domain, finer_key(text), fingerprint(text))
+    return any(stone.tier is tier for stone in stones) or (
+        tier is Tier.SHARED and records.is_forgotten(tx, domain, text)
+    )
 
 
 def room_for_pin(tx: Transaction, domain: str, tier: Tier) -> bool:

@@ -157,6 +157,19 @@ def next_id(tx: Transaction, domain: str, tier: Tier) -> MemoryId:
     return MemoryId(domain, tier, number)
 
 
+def last_ids(tx: Transaction) -> list[MemoryId]:
+    rows = tx.execute("SELECT domain, tier, last FROM numbers ORDER BY 1, 2")
+    return [MemoryId(domain, Tier(tier), last) for domain, tier, last in rows]
+
+
+def reserve(tx: Transaction, id: MemoryId) -> None:
+    """Count `id`, and all before it, as given out."""
+    statement = (
+        "INSERT INTO numbers VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET last = max(last, excluded.last)"
+    )
+    tx.execute(statement, (id.domain, id.tier, id.number))
+
+
 def insert(tx: Transaction, fact: Fact) -> int:
     """Store `fact` in a new row, and return that row."""
     columns = _state(fact) | {"text": fact.text, "key": fact.key, "note": fact.note}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from whos_listening.policy.status import LIVE, Status
-from whos_listening.policy.terms import Tier
+from whos_listening.policy.terms import Scope, Tier
 from whos_listening.store import memories
 from whos_listening.store.database import Transaction
 from whos_listening.store.memories import Fact
@@ -68,6 +68,14 @@ def adopt(tx: Transaction, domain: str, record: Record) -> None:
     if record.text is None or is_portable(record.text):
         for known in merge(holdings, [Known.of(record)]).values():
             holdings.put(known)
+
+
+def own(tx: Transaction, domain: str) -> list[Record]:
+    """Every forget and withdrawal, and each active record that is a Shared memory here."""
+    holdings = Holdings(tx, domain)
+    known = filter(None, map(holdings.get, sorted(holdings.digests())))
+    shared = {fact.uid for fact in memories.select(tx, Scope.of(domain, private=False))}
+    return [each.record for each in known if not each.record.active or each.uid in shared]
 
 
 def is_forgotten(tx: Transaction, domain: str, text: str) -> bool:

@@ -1,6 +1,6 @@
 """Hashes of the words that were forgotten or turned down on this gateway."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from whos_listening.policy.status import TOMBSTONED, Status
 from whos_listening.policy.terms import Tier
@@ -25,6 +25,20 @@ def follow(tx: Transaction, fact: Fact) -> None:
         tx.execute("INSERT INTO tombstones VALUES (?, ?, ?, ?, ?)", values)
 
 
-def matching(tx: Transaction, domain: str, key: str) -> list[Tombstone]:
-    rows = tx.execute("SELECT tier, travels FROM tombstones WHERE domain = ? AND key = ?", (domain, key))
-    return [Tombstone(domain, Tier(tier), key, bool(travels)) for tier, travels in rows]
+def add(tx: Transaction, stone: Tombstone) -> None:
+    """One that no memory here stands for."""
+    if stone not in matching(tx, stone.domain, stone.key):
+        tx.execute("INSERT INTO tombstones VALUES (NULL, ?, ?, ?, ?)", astuple(stone))
+
+
+def matching(tx: Transaction, domain: str, key: str, fingerprint: str = "") -> list[Tombstone]:
+    return _where(tx, "domain = ? AND key IN (?, ?)", domain, key, fingerprint)
+
+
+def purged(tx: Transaction) -> list[Tombstone]:
+    return _where(tx, "NOT EXISTS (SELECT 1 FROM memories WHERE row = memory) ORDER BY domain, key")
+
+
+def _where(tx: Transaction, test: str, *values: str) -> list[Tombstone]:
+    rows = tx.execute(f"SELECT domain, tier, key, travels FROM tombstones WHERE {test}", values)
+    return [Tombstone(domain, Tier(tier), key, bool(travels)) for domain, tier, key, travels in rows]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from whos_listening.errors import Refusal, WhosListeningError
-from whos_listening.memory import sync
+from whos_listening.memory import lookup, sync
 from whos_listening.memory.answers import Answer, failure
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.tools.arguments import Arguments
@@ -33,7 +33,7 @@ def call(gateway: Gateway, turn: Turn, name: str, arguments: Mapping[str, object
             )
         if tool is not recall and not turn.main:
             raise Refusal("Only the main chat can change memories. This run can only recall them.")
-        answer = tool(gateway, turn, Arguments(arguments))
+        answer = tool(gateway, turn, Arguments(_unaliased(gateway, turn, arguments)))
     except (WhosListeningError, SyncError) as error:
         return _refused(gateway, turn, str(error))
     except Exception as error:
@@ -42,6 +42,16 @@ def call(gateway: Gateway, turn: Turn, name: str, arguments: Mapping[str, object
     if tool is not recall:
         sync.push_soon(gateway)
     return answer
+
+
+def _unaliased(gateway: Gateway, turn: Turn, arguments: object) -> object:
+    if not isinstance(arguments, Mapping) or not str(arguments.get("id")).startswith("#"):
+        return arguments
+    with gateway.database.read() as tx:
+        return {
+            **arguments,
+            "id": lookup.unalias(tx, arguments["id"], gateway.access(tx, turn.listener).hears),
+        }
 
 
 def _refused(gateway: Gateway, turn: Turn, why: str) -> Answer:

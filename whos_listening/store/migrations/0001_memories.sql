@@ -57,8 +57,9 @@ CREATE INDEX events_by_step ON events (step);
 CREATE INDEX events_open ON events (step) WHERE undo = 'open';
 
 -- The hash of a forgotten memory's words. It outlives the row, which a purge deletes.
+-- The key is the finer key, or the fingerprint if the earlier plugin left nothing else.
 CREATE TABLE tombstones (
-    memory INTEGER PRIMARY KEY,
+    memory INTEGER UNIQUE,
     domain TEXT NOT NULL,
     tier TEXT NOT NULL,
     key TEXT NOT NULL,

@@ -1,0 +1,83 @@
+"""Moving memories in and out whole: import, and the JSON export."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from whos_listening.commands.base import Call, Command, Reply
+from whos_listening.commands.display import plural
+from whos_listening.errors import Refusal
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.importing import Options, Report, built_in_files, import_file
+from whos_listening.memory.importing.portable import export_json
+from whos_listening.policy.terms import PERSONAL, parse_domain
+from wl_sync.terminal import Progress, safe
+
+_PROBLEMS_SHOWN = 20
+
+
+def import_files(
+    gateway: Gateway, files: list[Path], *, domain: str = PERSONAL, dry_run: bool
+) -> dict[Path, Report]:
+    reports = {}
+    for file in files:
+        with Progress(f"Importing {file.name}", sys.stderr) as progress:
+            reports[file] = import_file(gateway, file, Options(domain, dry_run, progress))
+    return reports
+
+
+def describe(reports: Mapping[Path, Report], *, dry_run: bool) -> Iterator[str]:
+    for file, report in reports.items():
+        counts = {
+            "already here": report.known,
+            "left out as forgotten": report.forgotten,
+            "split into shorter memories": report.split,
+            "not readable": len(report.problems),
+        }
+        details = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        yield f"{safe(file.name)}: {plural(report.added, 'memory', 'memories')} {'to add' if dry_run else 'added'}{details}."
+        yield from (f"  {problem}" for problem in report.problems[:_PROBLEMS_SHOWN])
+
+
+def _import(call: Call) -> Reply:
+    if call.args and not call.terminal:
+        raise Refusal(
+            "In a chat, import takes no file: it brings in Hermes' built-in memory. Use a terminal for others."
+        )
+    files = [Path(word).expanduser() for word in call.args] or built_in_files(call.gateway.home)
+    if not files:
+        return Reply("Hermes' built-in memory is empty, so there is nothing to import.", [])
+    dry_run, domain = "dry-run" in call.options, parse_domain(call.options.get("domain", PERSONAL))
+    reports = import_files(call.gateway, files, domain=domain, dry_run=dry_run)
+    if not (call.terminal or call.access.hears.private):  # the counts would say which Private memories exist
+        return Reply(
+            "Checked; nothing was changed." if dry_run else "Imported as Private. See them in a local app."
+        )
+    last = (
+        "Nothing was changed." if dry_run else "Entries with no tier came in Private. No source was changed."
+    )
+    data = [{"file": str(file)} | asdict(report) for file, report in reports.items()]
+    status = int(any(report.problems for report in reports.values()))
+    return Reply("\n".join([*describe(reports, dry_run=dry_run), last]), data, status)
+
+
+def _export(call: Call) -> Reply:
+    path = export_json(call.gateway, call.access)
+    left_out = (
+        "" if call.access.hears.private else " Private memories are left out, as they cannot be shown here."
+    )
+    return Reply(
+        f"Wrote {path}\nIt is plain text, forgotten memories included: delete it once it is imported.{left_out}",
+        {"path": str(path)},
+    )
+
+
+COMMANDS = (
+    Command("export json", "Write everything to a JSON file, to import on another gateway.", _export),
+    Command(
+        "import [--dry-run] [--domain NAME] [FILE...]",
+        "Bring in Hermes' built-in memory; or a list, a JSON export or another plugin's database.",
+        _import,
+    ),
+)

@@ -1,0 +1,81 @@
+"""Bringing memories in from elsewhere. A source is only read, and a second run adds nothing."""
+
+import json
+import re
+from pathlib import Path
+
+from whos_listening.errors import Refusal
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.importing import archive, earlier_plugin, loose, portable
+from whos_listening.memory.importing.report import Options, Report
+from whos_listening.policy import lists
+from whos_listening.policy.textfile import decode_text
+from whos_listening.store import foreign
+
+__all__ = ["Options", "Report", "built_in_files", "import_file"]
+
+MAX_BYTES = 256 * 1024 * 1024
+BUILT_IN = ("MEMORY.md", "USER.md")
+
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\]])')
+
+
+def built_in_files(home: Path) -> list[Path]:
+    return [file for name in BUILT_IN if (file := home / "memories" / name).is_file()]
+
+
+def import_file(gateway: Gateway, path: Path, options: Options) -> Report:
+    """The file's content says what it is."""
+    data = _content(gateway, path)
+    if data.startswith(foreign.MAGIC):
+        return _database(gateway, path, options)
+    text = decode_text(data, path.name, lenient=True)
+    if "\0" in text:
+        raise Refusal(
+            f"{path.name} is not text. Import a list, a memory file, a JSON export or a memory database."
+        )
+    if path.suffix.lower() == ".json" or _JSON.match(text):
+        return archive.restore(gateway, portable.read(_json(data, path.name), path.name), options)
+    items = lists.items(text, memory_file=path.name.upper() in map(str.upper, BUILT_IN))
+    return loose.add(
+        gateway, [loose.Entry(f"line {item.line}", item.text) for item in items], path.name, options
+    )
+
+
+def _content(gateway: Gateway, path: Path) -> bytes:
+    """Of a database, only the first bytes."""
+    try:
+        if path.is_dir() or (path.exists() and not path.is_file()):
+            raise Refusal(f"{path} is not a file. Name the file to import.")
+        # Closing a second handle on our own database would drop SQLite's locks on it.
+        if gateway.database.path.exists() and path.samefile(gateway.database.path):
+            raise Refusal(f"{path} is this gateway's own database.")
+        with path.open("rb") as file:
+            start = file.read(len(foreign.MAGIC))
+            if start != foreign.MAGIC and path.stat().st_size > MAX_BYTES:
+                raise Refusal(f"{path.name} is over {MAX_BYTES >> 20} MB. Split it.")
+            return start if start == foreign.MAGIC else start + file.read()
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def _database(gateway: Gateway, path: Path, options: Options) -> Report:
+    tables = foreign.read(path, {"facts", *earlier_plugin.TABLES})
+    if "memories" in tables.rows:
+        return archive.restore(gateway, earlier_plugin.read(gateway, tables, path), options)
+    facts = tables.rows.get("facts")
+    if facts is None or not all("content" in row and "fact_id" in row for row in facts):
+        raise Refusal(f"{path.name} is neither holographic's database nor the earlier plugin's.")
+    entries = [
+        loose.Entry(f"fact {row['fact_id']}", str(row["content"]), row.get("created_at")) for row in facts
+    ]
+    return loose.add(gateway, entries, path.name, options)
+
+
+def _json(data: bytes, name: str) -> object:
+    try:
+        return json.loads(decode_text(data, name))
+    except json.JSONDecodeError as error:
+        raise Refusal(f"{name}, line {error.lineno}: this is not valid JSON. Export it again.") from None
+    except (RecursionError, ValueError):
+        raise Refusal(f"{name} holds a number or nesting too large to read. Export it again.") from None

@@ -1,0 +1,79 @@
+"""Importing bare texts. They have no tier, so they come in Private."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whos_listening.errors import Refusal
+from whos_listening.memory.changes import Step
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.importing.report import Options, Report
+from whos_listening.memory.rules import check_writable, is_forgotten
+from whos_listening.policy.lists import pieces
+from whos_listening.policy.status import TOMBSTONED
+from whos_listening.policy.terms import Tier
+from whos_listening.store import memories
+from whos_listening.store.database import Transaction
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Provenance
+from wl_sync.limits import MAX_RECORDS
+from wl_sync.order import parse_time
+from wl_sync.text import BadText, clean_text, finer_key
+
+_BATCH = 200  # memories in a transaction, so that a chat's own save never waits long
+
+
+@dataclass(frozen=True)
+class Entry:
+    place: str
+    text: str
+    created_at: object = None
+
+
+def add(gateway: Gateway, entries: Sequence[Entry], source: str, options: Options) -> Report:
+    check_writable(gateway.settings, options.domain, Tier.PRIVATE)
+    if len(entries) > MAX_RECORDS:
+        raise Refusal(f"{source} has {len(entries):,} entries, and the limit is {MAX_RECORDS:,}. Split it.")
+    report, seen = Report(), set[str]()
+    texts = list(_texts(entries, report))
+    for start in range(0, len(texts), _BATCH):
+        with gateway.database.read() if options.dry_run else gateway.database.write() as tx:
+            step = Step(gateway, tx, Actor.IMPORT)
+            for text, entry in texts[start : start + _BATCH]:
+                if _is_new(tx, text, options.domain, seen, report) and not options.dry_run:
+                    created_at = min(parse_time(entry.created_at) or step.now, step.now)
+                    origin = Provenance(Actor.IMPORT, source)
+                    step.create(
+                        text, options.domain, Tier.PRIVATE, origin, action="imported", created_at=created_at
+                    )
+        options.progress(start + _BATCH, len(texts))
+    return report
+
+
+def _texts(entries: Sequence[Entry], report: Report) -> Iterator[tuple[str, Entry]]:
+    for entry in entries:
+        if "\ufffd" in entry.text:
+            report.problems.append(
+                f"{entry.place}: a character is not valid UTF-8. Retype it, and import again."
+            )
+            continue
+        parts = pieces(entry.text)
+        report.split += len(parts) > 1
+        for part in parts:
+            try:
+                yield clean_text(part), entry
+            except BadText:  # nothing but invisible characters
+                continue
+
+
+def _is_new(tx: Transaction, text: str, domain: str, seen: set[str], report: Report) -> bool:
+    """Words that were since replaced or taken back count as known, or a second run would revive them."""
+    key = finer_key(text)
+    if key in seen or any(fact.status not in TOMBSTONED for fact in memories.same_key(tx, domain, key)):
+        report.known += 1
+        return False
+    seen.add(key)
+    if any(is_forgotten(tx, text, domain, tier) for tier in Tier):
+        report.forgotten += 1
+        return False
+    report.added += 1
+    return True

@@ -1,0 +1,22 @@
+"""How an import is run, and what it did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from whos_listening.policy.terms import PERSONAL
+
+
+@dataclass(frozen=True)
+class Options:
+    domain: str = PERSONAL  # for entries that name none
+    dry_run: bool = False
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+
+@dataclass
+class Report:
+    added: int = 0
+    known: int = 0  # already here
+    forgotten: int = 0  # left out, because the owner has forgotten them here
+    split: int = 0  # entries that became several memories
+    problems: list[str] = field(default_factory=list)  # each names a place in the source, never its text

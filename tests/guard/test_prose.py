@@ -15,6 +15,8 @@ def redact(memory, text):
         ("Has type 2 diabetes", "As you are diabetic, skip the syrup"),
         ("Has asthma", "ASTHMA makes that harder"),
         ("Takes sertraline 50 mg every morning", "- **Sertraline**"),
+        ("Has had severe asthma since childhood", "Mind your asthma"),
+        ("Loves cooking", "You cook well"),
         ("Is HIV positive", "With HIV that matters"),
         ("Sister Dana is in debt", "Ask Dana first"),
         ("The door code is 4821", "Try 4821"),

@@ -8,6 +8,7 @@ WITHHELD = "[withheld]"
 TAG_WITHHELD = "[private memory withheld]"
 BLOCK_OPEN = "<whos-listening-memory>"
 BLOCK_CLOSE = "</whos-listening-memory>"
+SUMMARY_MARKS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes', on what compression writes
 
 # In every reference and every tag: text without it needs no closer look.
 HINT = "wl-"

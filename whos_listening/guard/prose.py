@@ -15,7 +15,7 @@ from whos_listening.guard import trees
 from whos_listening.guard.marks import WITHHELD
 
 _PREFIX = 5  # words are compared by this many letters, so that "diabetic" meets "diabetes" in any language
-_TELLING_LENGTH = 7  # a word this long counts double, as do names and codes
+_TELLING_LENGTH = 6  # a word this long gives a memory away by itself, as do names and codes; others, in pairs
 _MAX_REMEMBERED = 50_000
 
 _SENTENCE_END = re.compile(r"([.!?\n\u3002\uff01\uff1f\u0964](?:(?<![.!?])|\s))")
@@ -51,6 +51,7 @@ class _Folding(dict[int, str]):
 
 
 _FOLDING = _Folding()
+_ASCII_FOLDING = bytes(ord(_FOLDING[code]) if code < 128 else code for code in range(256))
 _FILLER_WORDS = frozenset(_FILLER.split())
 
 
@@ -64,7 +65,7 @@ class Redactor:
             for clue in (*_SENTENCE_END.split(secret.text)[::2], secret.number):
                 self._learn(clue)
         # A chat sends the same text again with every request.
-        self._dull: set[str] = set()
+        self._dull: set[bytes] = set()
         self._done: dict[tuple[int, int], str | None] = {}
 
     def redact(self, text: str) -> str:
@@ -92,19 +93,24 @@ class Redactor:
         for stem, weight in weights.items():
             self._weights.setdefault(stem, []).append((len(self._needs), weight))
         if weights:
-            self._needs.append(1 if sum(weights.values()) <= 2 else 2 if len(weights) <= 8 else 3)
+            self._needs.append(1 if len(weights) <= 2 else 2)
 
     def _redact(self, text: str) -> str:
-        fresh = set(_words(text)) - self._dull
-        found = {word: stems for word in fresh if (stems := self._weights.keys() & _stems(word))}
+        fresh = set(_tokens(text)) - self._dull
+        found = {token: stems for token in fresh if (stems := self._stems_in(token))}
         self._dull |= fresh - found.keys()
         if not self._repeats(found.values()):
             return text
-        parts = _SENTENCE_END.split(text)
+        parts, telling = _SENTENCE_END.split(text), set(found)
         for index in range(0, len(parts), 2):
-            if self._repeats(found[word] for word in found.keys() & _words(parts[index])):
+            hits = parts[index] and telling.intersection(_tokens(parts[index]))
+            if hits and self._repeats(found[token] for token in hits):
                 parts[index] = WITHHELD
         return "".join(parts)
+
+    def _stems_in(self, token: bytes) -> set[str]:
+        words = (token.decode(),) if token.isascii() else _words(token.decode(errors="replace"))
+        return {stem for word in words for stem in _stems(word) if stem in self._weights}
 
     def _repeats(self, found: Iterable[set[str]]) -> bool:
         scores: Counter[int] = Counter()
@@ -121,9 +127,14 @@ def redactor(secrets: frozenset[Secret]) -> Redactor:
     return Redactor(secrets)
 
 
-def _words(text: str) -> list[str]:
+def _tokens(text: str) -> list[bytes]:
+    """A rough cut into words, many times quicker than `_words`: only ASCII is folded."""
     if "\\" in text:  # JSON inside other text
         text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+    return text.encode(errors="replace").translate(_ASCII_FOLDING).split()
+
+
+def _words(text: str) -> list[str]:
     return text.translate(_FOLDING).split()
 
 
@@ -133,4 +144,4 @@ def _stems(word: str) -> Iterator[str]:
         if index % 2:
             yield from (run[at : at + 2] for at in range(max(1, len(run) - 1)))
         elif run and run not in _FILLER_WORDS:
-            yield run.removesuffix("s")[:_PREFIX] if run.isalpha() else run
+            yield run.removesuffix("s").removesuffix("ing")[:_PREFIX] if run.isalpha() else run

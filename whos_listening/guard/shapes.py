@@ -12,12 +12,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 from whos_listening.guard import calls, trees
 from whos_listening.guard.calls import Tool
-from whos_listening.guard.marks import WITHHELD
+from whos_listening.guard.marks import SUMMARY_MARKS, WITHHELD
 from whos_listening.guard.trees import REMOVE, Path
 
 Request: TypeAlias = dict[str, Any]
 
-_SUMMARY_MARKS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 _SYSTEM = ("system", "developer")
 _THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning", "compaction"})
 # Any other field of an assistant's message counts as thinking: each provider has its own name for that.
@@ -46,7 +45,7 @@ class Piece(NamedTuple):
     def is_summary(self) -> bool:
         """Hermes wrote it when compressing, from turns that anyone may have taken part in."""
         prose = self.kind is Kind.SAID or self.kind is Kind.REPLY
-        return prose and "[" in self.value and any(mark in self.value for mark in _SUMMARY_MARKS)
+        return prose and "[" in self.value and any(mark in self.value for mark in SUMMARY_MARKS)
 
 
 @dataclass

@@ -7,7 +7,7 @@ it opens its snapshot therefore misses nothing.
 import atexit
 import logging
 import threading
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cache
 from typing import Any
@@ -39,7 +39,7 @@ class Notes:
         return any(self.kinds())
 
     def kinds(self) -> list[dict[Any, Any]]:
-        return [getattr(self, kind.name) for kind in fields(self)]
+        return list(vars(self).values())
 
     def mint(self, reference: Reference) -> None:
         self.references[reference.session, reference.token] = reference

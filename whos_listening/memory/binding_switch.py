@@ -103,7 +103,7 @@ class SecondLine:
         if self._chat.delegated_by:
             plan = replace(plan, brief=_redactor(self._secrets(self._chat.delegated_by)))
         pieces = (piece for exchange in transcript.exchanges for piece in exchange.pieces)
-        if any(piece.tool is Tool.SESSION_SEARCH or piece.tool is Tool.BRIDGE for piece in pieces):
+        if any(piece.tool is Tool.SESSION_SEARCH for piece in pieces):
             rows = ledger.known_beyond(self._tx, self._scope) | {entry.memory for entry in self._waiting}
             closed = frozenset(filter(None, self._closed))
             plan = replace(plan, quotes=_redactor(self._unheard(rows)), closed_chats=closed)

@@ -69,7 +69,7 @@ config_schema:
     type: "list"
     default: []
   group_recall:
-    label: "What groups and guests hear"
+    label: "What guests hear"
     description: "Only the domains granted to them, or your personal Shared memories too."
     type: "str"
     choices: ["default", "granted", "shared"]

@@ -111,6 +111,7 @@ def test_a_file_as_editors_save_it_gives_the_clean_result(load, saved):
         ('{"db_path": "memories.db"}', "full path"),
         ('{"domains": {"my family": {}}}', "domains.my family: A domain's name"),
         ('{"domains": {"personal": {"sync": {"repo": "a/b"}}}}', "go under sync"),
+        ("```json\n{}\n```", "line 1: a Markdown fence"),
         (" \n", "is empty"),
         ("[]", "inside { and }"),
         pytest.param("[" * 100_000, "too large", id="deep"),
@@ -196,6 +197,12 @@ def test_desktop_wins_and_lists_combine(load):
     assert settings.routes == {"a": Tier.SHARED, "b": Tier.SHARED, "c": Tier.PRIVATE}
     sources = [settings.chosen[name].source for name in ("review", "duplicates", "routes", "gateway")]
     assert sources == [Source.HERMES, Source.FILE, Source.BOTH, Source.DEFAULT]
+
+
+def test_a_gateways_name_may_be_pasted(load):
+    """With a no-break space, or an emoji of several parts."""
+    settings = load({"sync": {"repo": "a/b", "name": "Ada's\xa0 laptop \U0001f469\u200d\U0001f527"}})
+    assert settings.domain("personal").sync.name == "Ada's laptop \U0001f469\u200d\U0001f527"
 
 
 def test_yaml_false_is_off(load):

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from whos_listening.commands.base import Call, Command, Need, Reply
-from whos_listening.errors import Refusal, UsageError
+from whos_listening.errors import Refusal, StoreError, UsageError
 from whos_listening.memory.configured_routes import configured_routes
-from whos_listening.policy.access import Access
 from whos_listening.policy.grants import CHAT, PROFILE, USER
 from whos_listening.policy.listener import Chat, ChatKind, Layer, Listener, owner_alone, owner_speaks
 from whos_listening.policy.platforms import DELEGATES, LOCAL_APPS, doubt_about, parse_platform
@@ -39,7 +38,7 @@ def _whoami(call: Call) -> Reply:
     )
     if listener.chat.shared_session and not listener.is_direct:
         lines.append("This group shares one session, so the assistant's tools take everyone for a guest.")
-    return Reply("\n".join(map(visible, [*lines, *_rights(call.access)])))
+    return Reply("\n".join(map(visible, [*lines, *_rights(call)])))
 
 
 def _role(listener: Listener, settings: Settings) -> str:
@@ -48,7 +47,12 @@ def _role(listener: Listener, settings: Settings) -> str:
     return "the owner, in a group" if owner_speaks(listener, settings) else "a guest"
 
 
-def _rights(access: Access) -> list[str]:
+def _rights(call: Call) -> list[str]:
+    try:
+        with call.gateway.database.read() as tx:
+            access = call.gateway.access(tx, call.listener)
+    except StoreError as error:
+        return [f"Heard here: nothing. {error if call.access.alone else 'The database cannot be used.'}"]
     domains = access.hears.domains
     lines = [f"Heard here: {'every domain' if domains is None else _names(domains) or 'nothing'}."]
     if access.proposes:
@@ -60,7 +64,7 @@ def _why(call: Call) -> Reply:
     gateway, listener = call.gateway, call.listener
     if not owner_alone(listener, gateway.settings).private:
         return _why_for_a_room(call)
-    notes = _rights(call.access)
+    notes = _rights(call)
     if "platform" in call.options:
         listener, notes = _direct_chat(parse_platform(call.options["platform"]), gateway.settings)
     rulings = gateway.verdict(listener).rulings
@@ -94,7 +98,7 @@ def _why_for_a_room(call: Call) -> Reply:
         raise Refusal("Only the owner can try routes, in a local app or a direct chat.")
     rulings = call.gateway.verdict(call.listener).rulings
     lines = [_layer(layer, rulings[layer]) for layer in (Layer.PLATFORM, Layer.PEOPLE)]
-    return Reply("\n".join(["Shared: no model gets Private memories here.", *lines, *_rights(call.access)]))
+    return Reply("\n".join(["Shared: no model gets Private memories here.", *lines, *_rights(call)]))
 
 
 def _direct_chat(platform: str, settings: Settings) -> tuple[Listener, list[str]]:

@@ -81,7 +81,7 @@ def _shown(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, Mapping):
-        value = [f"{key} is {each}" for key, each in value.items()]
+        value = [f"{key} is {each}" for key, each in sorted(value.items())]
     return visible(", ".join(value) if isinstance(value, list) else str(value)) or "none"
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from whos_listening.errors import Refusal
-from whos_listening.memory.small_files import keep, read
+from whos_listening.memory.small_files import keep, path_in, read
 from whos_listening.policy.jsonfile import Document, read_object
 from whos_listening.policy.settings import HostSettings, Settings
 from whos_listening.policy.settings_reader import hosted_reason, read_settings
@@ -25,14 +25,14 @@ def load_settings(folder: Path, host: HostSettings | None) -> Settings:
     """Never raises. Without `host`, as on the command line, the gateway's copy stands in for Hermes."""
     problems: list[str] = []
     hosted = hosted_reason(os.environ)
-    file = _read(folder / SETTINGS_FILE, problems)
+    file = _read(path_in(folder, SETTINGS_FILE), problems)
     if file is None and _read(folder / f"{SETTINGS_FILE}.txt", []):
         problems.append(f"{SETTINGS_FILE} was saved as {SETTINGS_FILE}.txt. Rename it.")
     if host is None:
-        copy = _read(folder / HOST_COPY, problems)
+        copy = _read(path_in(folder, HOST_COPY), problems)
     else:
         copy = _as_copy(replace(host, hosted=host.hosted or hosted))
-        keep(folder / HOST_COPY, copy)
+        keep(path_in(folder, HOST_COPY), copy)
     return _on_the_same_store(folder, _parse(file, copy, hosted, tuple(problems)))
 
 
@@ -78,7 +78,7 @@ def _from_copy(data: bytes) -> HostSettings:
 def _on_the_same_store(folder: Path, settings: Settings) -> Settings:
     """Broken settings must not move a profile to another database, where its saves would seem lost."""
     if not settings.problems:
-        keep(folder / LAST_DB_PATH, settings.db_path and os.fsencode(settings.db_path))
+        keep(path_in(folder, LAST_DB_PATH), os.fsencode(settings.db_path) if settings.db_path else None)
     elif settings.db_path is None and (last := _read(folder / LAST_DB_PATH, [])):
         return replace(settings, db_path=Path(os.fsdecode(last)))
     return settings

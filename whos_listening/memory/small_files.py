@@ -3,12 +3,19 @@
 import logging
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from threading import get_ident
 
 from whos_listening.policy.jsonfile import MAX_BYTES
 
 log = logging.getLogger(__name__)
+
+
+@lru_cache(maxsize=256)
+def path_in(folder: Path, *names: str) -> Path:
+    """Every request needs the same few paths, and pathlib is slow to build one."""
+    return folder.joinpath(*names)
 
 
 def read(path: Path) -> bytes | None:

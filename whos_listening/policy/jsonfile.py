@@ -20,6 +20,7 @@ _CAUSES = (
     (r",?\s*[]}]", "a comma or bracket is out of place. Remove any comma before the closing bracket."),
     (r"//|/\*|#", "JSON has no comments. Remove it."),
     (r"['\u2018\u2019\u201c\u201d\u201e]", "these quotes are not JSON's. Use straight double quotes (\")."),
+    (r"```", "a Markdown fence was pasted with it. Remove that line."),
     (r"<<<<<<<|=======|>>>>>>>", "a merge marker is left over. Remove it."),
     (r"[^\W\d]", "a word has no quotes. Put it in double quotes."),
 )

@@ -21,6 +21,7 @@ UNSET = "default"
 
 Warn: TypeAlias = Callable[[str], None]
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SWITCH = {
     "true": True,
     "on": True,
@@ -89,9 +90,9 @@ class Text:
         if isinstance(raw, bool) or not isinstance(raw, str | int):
             raise Refusal("it must be text. Put it in double quotes.")
         text = str(raw).strip()
-        if len(text) > MAX_TEXT or not text.isprintable():
+        if len(text) > MAX_TEXT or _CONTROL.search(text):
             raise Refusal(
-                f"it must be one line of up to {MAX_TEXT} visible characters. In a path, write / for \\."
+                f"it must be one line of up to {MAX_TEXT} characters, with no tab. In a path, write / for \\."
             )
         return self.check(text)
 

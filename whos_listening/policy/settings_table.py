@@ -69,6 +69,10 @@ def _database_path(typed: str) -> str:
     return str(path)
 
 
+def _plain_spaces(typed: str) -> str:
+    return " ".join(typed.split())
+
+
 def _secret_name(typed: str) -> str:
     if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,99}", typed):
         raise Refusal(
@@ -109,7 +113,7 @@ _PEOPLE = (
             "Your own accounts, as platform:user_id. While it is empty, every direct chat is yours."),
     Setting("trusted_chats", _IDS, _NONE, "Chats with only you",
             "Groups that hold only you and the assistant, as platform:chat_id."),
-    Setting("group_recall", Choice(("granted", "shared"), "granted"), "granted", "What groups and guests hear",
+    Setting("group_recall", Choice(("granted", "shared"), "granted"), "granted", "What guests hear",
             "Only the domains granted to them, or your personal Shared memories too."),
     Setting("guest_session_search", Switch(), False, "Guests may search chats",
             "Lets groups and guests use Hermes' session_search, which reads all your chats."),
@@ -144,7 +148,7 @@ _RECALL = (
 _SYNC = (
     Setting("sync.repo", Text(), "", "Sync repository",
             "A private repository as owner/name or a link, or a folder's full path. Turns sync on."),
-    Setting("sync.name", Text(), "", "Gateway name for sync",
+    Setting("sync.name", Text(_plain_spaces), "", "Gateway name for sync",
             "How this gateway appears in the file. One is made up if you leave it out.", guards=False),
     Setting("sync.interval", Number(30, 86_400), 60, "Sync interval",
             "Seconds between automatic syncs.", guards=False),

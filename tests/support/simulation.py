@@ -145,7 +145,7 @@ class Simulation:
 
     def run(self, steps):
         for action, who, pick in steps:
-            self.fleet.clock.sleep(pick % 3 * 0.6)
+            self.fleet.clock.sleep((0, 0, 0.6, 1.2, 61)[pick % 5])
             with suppress(Crash, Refusal):
                 getattr(self, action)(self.fleet.members[who % len(self.members)], pick)
 

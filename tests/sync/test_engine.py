@@ -283,3 +283,14 @@ def test_a_replica_that_cannot_be_saved_does_not_change(tmp_path):
     with pytest.raises(SyncError, match="Could not save"):
         replica.add("Keeps hens")
     assert replica.records() == []
+
+
+def test_a_change_that_meets_a_stale_read_waits_and_then_goes(fleet):
+    """Writing is not tried again against a version that is known to be old."""
+    (laptop,) = fleet.peers(1)
+    laptop.add("Keeps hens")
+    laptop.sync()
+    laptop.add("Has a kayak")
+    fleet.remote.faults.extend(["stale"] * 2)
+    assert laptop.sync() == Outcome(waiting=1, hold=Hold.STALE, retry_after=limits.STALE_RETRY_SECONDS)
+    assert laptop.sync() == Outcome(sent=1)

@@ -58,7 +58,9 @@ def sync_now(gateway: Gateway, domain: str) -> Report:
         failure = Failure(error.message, error.fix, error.exit_status, gateway.now().timestamp())
         with gateway.database.write(durable=False) as tx:
             holdings = Holdings(tx, domain)
-            holdings.state = replace(holdings.state, failure=failure)
+            state = holdings.state
+            if state.failure is None or state.failure.until <= failure.at:  # A cool-down must run its course.
+                holdings.state = replace(state, failure=failure)
         raise
     return run(gateway, engine)
 

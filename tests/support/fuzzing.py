@@ -15,11 +15,12 @@ from pathlib import Path
 VECTORS = Path(__file__).parents[1] / "vectors"
 
 WORDS = [
-    *(b"{", b"}", b"[", b"]", b",", b":", b'"', b"\\", b"\r\n", b"\xef\xbb\xbf", b"\xff", b"\0", b"=", b"<<<<<<<"),
-    *(b"null", b"true", b"NaN", b"-1", b"1e999", b"2.0", b"9" * 70, b"[]", b"{}", b'""', b"\\ud800", b"\\u001b"),
+    *(b"{", b"}", b"[", b"]", b",", b":", b'"', b"\\", b"\r\n", b"\xef\xbb\xbf", b"\xff", b"\0", b"="),
+    *(b"null", b"true", b"NaN", b"-1", b"1e999", b"2.0", b"9" * 70, b"[]", b"{}", b'""', b"<<<<<<<"),
     *(b'"active"', b'"forgotten"', b'"withdrawn"', b'"text":', b'"requires":', b'"pinned":', b'"until":'),
-    *(b'"replaces":', b'"9999-12-31T23:59:59-23:59"', b'"0001-01-01T00:00+23:59"', b"wl_read_", b"wl_write_"),
-]  # fmt: skip
+    *(b'"replaces":', b'"9999-12-31T23:59:59-23:59"', b'"0001-01-01T00:00+23:59"', b"\\ud800", b"\\u001b"),
+    *(b"wl_read_", b"wl_write_"),
+]
 
 
 class Keys:

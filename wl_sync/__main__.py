@@ -1,0 +1,3 @@
+from wl_sync.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,179 @@
+"""`wl-sync verify`. Its output goes into CI logs, so it never holds a memory's text."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, islice
+
+from wl_sync import sealing
+from wl_sync.cli import environment, history
+from wl_sync.cli.console import Console, counted
+from wl_sync.cli.source import Contents, label, locate, open_file
+from wl_sync.envelope import line_of
+from wl_sync.errors import SyncError, Unreachable
+from wl_sync.faults import Fault, InvalidDocument
+from wl_sync.keys import BadKey, Key, VerifyKey, parse_key
+from wl_sync.limits import COMPATIBLE_FILE_BYTES, MAX_FAULTS
+from wl_sync.strict_json import BOM, Lines
+from wl_sync.terminal import Colour
+from wl_sync.text import is_portable
+
+_SEAL_FIELDS = {
+    sealing.Forged: "signature",
+    sealing.KeyRetired: "key_id",
+    sealing.WrongDomain: "domain",
+    sealing.WrongKey: "key_id",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    source: str
+    faults: tuple[Fault, ...]
+    warnings: tuple[Fault, ...] = ()
+    version: int | None = None
+    records: int | None = None
+    unreachable: bool = False
+
+    @property
+    def summary(self) -> str:
+        if self.faults:
+            capped = " or more" if len(self.faults) == MAX_FAULTS else ""
+            return counted(len(self.faults), "fault") + capped
+        if self.records is None:
+            return "sealed, and the signature is good; a verify key cannot check the records"
+        kind = "sealed" if self.version == 3 else f"version {self.version}"
+        return f"{kind}, {counted(self.records, 'record')}"
+
+
+def verify(options: Namespace, console: Console) -> int:
+    key = _key(options)
+    verdicts = []
+    for text in options.sources:
+        verdicts.append(verdict := _judge(text, key, options, console))
+        (_annotate if options.github else _tell)(verdict, console)
+    failed = [verdict for verdict in verdicts if verdict.faults]
+    files = [{"ok": not verdict.faults, **asdict(verdict)} for verdict in verdicts]
+    console.result({"ok": not failed, "files": files})
+    if failed and all(verdict.unreachable for verdict in failed):
+        return Unreachable.exit_status
+    return 1 if failed else 0
+
+
+def _key(options: Namespace) -> Key | None:
+    if options.verify_key is None:
+        return environment.key_in(environment.KEY)
+    key = parse_key(options.verify_key)
+    if not isinstance(key, VerifyKey):
+        raise BadKey("--verify-key takes only a verify key.", f"Put the others in {environment.KEY}.")
+    return key
+
+
+def _judge(text: str, key: Key | None, options: Namespace, console: Console) -> Verdict:
+    name, data = label(text), b""
+    try:
+        source = locate(text, options)
+        name = source.name
+        data = source.require()
+        now = open_file(data, key, console, options.domain)
+    except SyncError as error:
+        return Verdict(name, _faults_of(error, data), unreachable=isinstance(error, Unreachable))
+
+    found = chain(_unproven(now, key), _incompatible(now) if options.strict else ())
+    faults = [_with_line(fault, now) for fault in islice(found, MAX_FAULTS)]
+    unreachable = False
+    if options.base is not None:
+        try:
+            lost = history.regressions(_base(now, key, options, console), now)
+            faults += [_with_line(fault, now) for fault in islice(lost, MAX_FAULTS - len(faults))]
+        except SyncError as error:
+            unreachable = isinstance(error, Unreachable) and not faults
+            faults.append(Fault(None, "base", None, f"nothing was compared with the base. {error}"))
+    document = now.document
+    skipped = document.skipped if document else ()
+    warnings = tuple(replace(one, message=f"{one.message}; a sync drops this record") for one in skipped)
+    records = len(document.records) if document else None
+    return Verdict(name, tuple(faults), warnings, now.version, records, unreachable)
+
+
+def _base(now: Contents, key: Key | None, options: Namespace, console: Console) -> Contents:
+    data = locate(options.base, options).require()
+    # After a rekey the old key is gone, so only the envelope of the version before can be compared.
+    if (
+        now.envelope
+        and sealing.is_sealed(data)
+        and history.succeeds(now.envelope, sealing.read_envelope(data))
+    ):
+        key = None
+    return open_file(data, key, console)
+
+
+def _faults_of(error: SyncError, data: bytes) -> tuple[Fault, ...]:
+    if isinstance(error, InvalidDocument):
+        # The lines of a payload are not the lines of the file around it.
+        sealed = sealing.is_sealed(data)
+        return tuple(replace(fault, line=None) if sealed else fault for fault in error.faults)
+    if isinstance(error, sealing.BadEnvelope):
+        return (Fault(None, error.field or "json", error.line, error.problem),)
+    field = _SEAL_FIELDS.get(type(error))
+    return (Fault(None, field or "source", line_of(data, field) if field else None, str(error)),)
+
+
+def _unproven(now: Contents, key: Key | None) -> Iterator[Fault]:
+    if now.envelope and not key:
+        how = f"give its verify key in --verify-key or {environment.KEY}"
+        yield Fault(None, "signature", None, f"the file is sealed, and cannot be checked until you {how}")
+    if key and not now.envelope:
+        yield Fault(
+            None, "version", None, "a key is set, but the file is plain: anyone could have written it"
+        )
+
+
+def _incompatible(now: Contents) -> Iterator[Fault]:
+    """What we read and the earlier plugin does not."""
+    if now.envelope or not now.document:
+        yield Fault(None, "version", None, "the earlier plugin refuses a sealed file")
+        return
+    if now.data.startswith(BOM):
+        yield Fault(None, "json", 1, "the earlier plugin refuses a byte order mark")
+    if len(now.data) > COMPATIBLE_FILE_BYTES:
+        yield Fault(None, "size", None, f"the earlier plugin refuses over {COMPATIBLE_FILE_BYTES:,} bytes")
+    for uid, record in now.document.records.items():
+        if now.version == 2 and record.text and not is_portable(record.text):
+            message = "the fingerprint depends on the Python version, so the earlier plugin may refuse it"
+            yield Fault(uid, "text", None, message)
+
+
+def _with_line(fault: Fault, now: Contents) -> Fault:
+    if fault.line:
+        return fault
+    if now.envelope:
+        return fault if fault.uid else replace(fault, line=line_of(now.data, fault.field))
+    lines = Lines(now.data)
+    line = lines.seek(fault.uid or fault.field)
+    return replace(fault, line=lines.within(fault.field) if fault.uid else line)
+
+
+def _described(fault: Fault) -> str:
+    return f"{f'{fault.uid} ' if fault.uid else ''}[{fault.field}] {fault.message}"
+
+
+def _findings(verdict: Verdict) -> list[tuple[str, Fault]]:
+    return [("error", one) for one in verdict.faults] + [("warning", one) for one in verdict.warnings]
+
+
+def _tell(verdict: Verdict, console: Console) -> None:
+    for level, fault in _findings(verdict):
+        place = f"{verdict.source}:{fault.line}" if fault.line else verdict.source
+        colour = Colour.RED if level == "error" else Colour.YELLOW
+        console.say(f"{place}: ", (f"{level}:", colour), f" {_described(fault)}")
+    outcome = ("FAILED", Colour.RED) if verdict.faults else ("ok", Colour.GREEN)
+    console.say(f"{verdict.source}: ", outcome, f" ({verdict.summary})")
+
+
+def _annotate(verdict: Verdict, console: Console) -> None:
+    # Every line is a command of ours: in any other line, the runner would obey one inside a file's name.
+    for level, fault in _findings(verdict):
+        console.annotate(level, _described(fault), file=verdict.source, line=fault.line)
+    if not verdict.faults:
+        console.annotate("notice", f"{verdict.source}: ok ({verdict.summary})")

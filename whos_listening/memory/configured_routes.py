@@ -30,6 +30,17 @@ def configured_routes(home: Path, folder: Path) -> list[Route]:
     ] or remembered
 
 
+def route_in(config: Mapping[str, Any], entry: Mapping[str, Any]) -> Route:
+    """The route of one entry of Hermes' config, as a request would name it."""
+    named = {_text(each, "name").lower(): each for each in _entries(config.get("custom_providers"))}
+    if isinstance(providers := config.get("providers"), dict):
+        named |= {str(name).lower(): each for name, each in providers.items() if isinstance(each, dict)}
+    provider, address = _text(entry, "provider"), _text(entry, "base_url")
+    if own := _text(named.get(provider.lower().removeprefix("custom:"), {}), "base_url", "api", "url"):
+        provider, address = "custom", address or own
+    return Route(provider, _text(entry, "default", "model"), address)
+
+
 def _origin(base_url: str) -> str:
     """Without the path and user name, which may hold a key."""
     endpoint = endpoint_of(base_url)
@@ -54,20 +65,8 @@ def _config(path: Path) -> Mapping[str, Any]:
 def _in_config(config: Mapping[str, Any]) -> list[Route]:
     default = config.get("model")
     entries = [{"model": default}] if isinstance(default, str) else _entries(default)
-    if not entries:
-        return []
-    named = {_text(entry, "name").lower(): entry for entry in _entries(config.get("custom_providers"))}
-    if isinstance(providers := config.get("providers"), dict):
-        named |= {str(name).lower(): entry for name, entry in providers.items() if isinstance(entry, dict)}
-    routes = []
-    for entry in (
-        entries + _entries(config.get("fallback_providers")) + _entries(config.get("fallback_model"))
-    ):
-        provider, address = _text(entry, "provider"), _text(entry, "base_url")
-        if own := _text(named.get(provider.lower().removeprefix("custom:"), {}), "base_url", "api", "url"):
-            provider, address = "custom", own
-        routes.append(Route(provider, _text(entry, "default", "model"), address))
-    return routes
+    fallbacks = _entries(config.get("fallback_providers")) + _entries(config.get("fallback_model"))
+    return [route_in(config, entry) for entry in entries + fallbacks] if entries else []
 
 
 def _entries(found: object) -> list[dict[str, Any]]:

@@ -19,10 +19,11 @@ PEER, SEARCH, TURN = "Holographic prefetch", "Search", "A turn's whole recall"
 
 
 def race(ours: Ours, peer: Peer, questions: list[str]) -> dict[str, Timing]:
-    """Each way of asking gets half of the questions, so that none is asked twice."""
+    """A third of the questions warm both sides up, as a day's use would. No question is asked twice."""
+    interleave({PEER: peer.prefetch, TURN: ours.turn}, questions[2::3])
     timings = {}
-    for half, (name, ask) in enumerate(((TURN, ours.turn), (SEARCH, ours.search))):
-        timed = interleave({PEER: peer.prefetch, name: ask}, questions[half::2])
+    for third, (name, ask) in enumerate(((TURN, ours.turn), (SEARCH, ours.search))):
+        timed = interleave({PEER: peer.prefetch, name: ask}, questions[third::3])
         timings |= {name: timed[name], f"{PEER} beside {name}": timed[PEER]}
     return timings
 

@@ -21,6 +21,7 @@ __all__ = ["Repeats", "find_repeats", "judge_status"]
 log = logging.getLogger(__name__)
 
 SIMILAR = 40  # of each tier
+CLOSEST = 10
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Neighbours:
 
     similar: list[Fact]
     newest: list[Fact]
+
+    @property
+    def closest(self) -> list[Fact]:
+        """For the word check, which is slow. A repeat has the text's words, so it ranks near the top."""
+        return [fact for tier in Tier for fact in [f for f in self.similar if f.tier is tier][:CLOSEST]]
 
     def for_the_judge(self) -> list[Fact]:
         return list({fact.row: fact for fact in chain(self.similar, self.newest)}.values())[:CANDIDATES]
@@ -53,7 +59,7 @@ def find_repeats(
     if not gateway.settings.skip_duplicates:
         return Repeats()
     near = neighbours(gateway, text, domain, tuple(Tier), ignore)
-    if matches := [fact for fact in near.similar if repeats(text, fact.text)]:
+    if matches := [fact for fact in near.closest if repeats(text, fact.text)]:
         found = _one_of_each_tier(matches)
         log.info(
             "word check: repeats %s", " and ".join(str(f.id) for f in (found.shared, found.private) if f)

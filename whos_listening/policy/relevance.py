@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TypeAlias
 
 from whos_listening.policy import rows
 from whos_listening.policy.language import terms
@@ -62,12 +62,9 @@ class Ranking:
         return sorted(sorted(self.scores, reverse=True), key=self.scores.__getitem__, reverse=True)
 
 
-class _Reading(NamedTuple):
-    """What one memory has of a query. It is the same for every listener."""
-
-    likeness: dict[int, float]  # by the word's place in the query
-    bonus: float
-    length: int
+# What one memory has of a query, which is the same for every listener: the likeness of each word by its place
+# in the query, a bonus, and the memory's length. A bare tuple, as a turn makes dozens.
+_Reading: TypeAlias = tuple[dict[int, float], float, int]
 
 
 class Matcher:
@@ -123,7 +120,7 @@ class Matcher:
         whole = sum(sorted(weights)[-_WORDS_TO_COVER:])
 
         def relevant(row: int) -> bool:
-            return self._covers(readings[row], evidence[row] / whole) or self._anchored(row, texts[row])
+            return self._anchored(row, texts[row]) or self._covers(readings[row], evidence[row] / whole)
 
         return Ranking(scores, relevant)
 
@@ -131,22 +128,23 @@ class Matcher:
         places, written = self._places, terms.in_order(text)
         likeness: dict[int, float] = {}
         bonus = _SUBJECT if written and written[0] in places else 0.0
-        last_place = last_position = -9
-        for position, term in enumerate(written):
-            if term in places:
-                place, like = places[term]
-                if like > likeness.get(place, 0.0):
-                    likeness[place] = like
-                if place == last_place + 1 and position - last_position <= 3:
-                    bonus += _PHRASE
-                last_place, last_position = place, position
-        return _Reading(likeness, bonus, len(written))
+        last_place, last_position = -2, -1
+        for term in filter(places.__contains__, written):
+            place, like = places[term]
+            position = written.index(term, last_position + 1)
+            if like == SAME or place not in likeness:
+                likeness[place] = like
+            if place == last_place + 1 and position - last_position <= 3:
+                bonus += _PHRASE
+            last_place, last_position = place, position
+        return likeness, bonus, len(written)
 
     def _covers(self, reading: _Reading, covered: float) -> bool:
-        kinds = [self._query.words[place].kind for place in reading.likeness]
+        likeness, _, length = reading
+        kinds = [self._query.words[place].kind for place in likeness]
         telling = len(kinds) - kinds.count(Kind.LIGHT)
         specific = telling - kinds.count(Kind.COMMON)
-        if specific and reading.length <= _BRIEF * telling:
+        if specific and length <= _BRIEF * telling:
             return covered >= _COVERED_IF_BRIEF
         if specific and self._query.personal:
             return covered >= _COVERED_IF_PERSONAL
@@ -154,7 +152,7 @@ class Matcher:
 
     def _anchored(self, row: int, text: str) -> bool:
         """Whether the two share a name, an identifier, or something that the speaker calls their own."""
-        for place, like in self._readings[row].likeness.items():
+        for place, like in self._readings[row][0].items():
             word = self._query.words[place]
             if word.identifier or (word.owned and word.kind is not Kind.LIGHT):
                 return True

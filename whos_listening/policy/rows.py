@@ -20,15 +20,21 @@ def without(rows: Rows, others: Rows) -> Rows:
 
 def newest(rows: Rows, limit: int) -> list[int]:
     found: list[int] = []
-    while rows and len(found) < limit:
-        found.append(rows.bit_length() - 1)
-        rows ^= 1 << found[-1]
+    for _ in range(limit):
+        if not rows:
+            break
+        row = rows.bit_length() - 1
+        found.append(row)
+        rows ^= 1 << row
     return found
 
 
 def adjacent(older: int, newer: int, among: Rows) -> bool:
     """Whether none of `among` lies between the two. The gap itself would count hidden rows."""
-    return newer == older + 1 or (among & ((1 << newer) - 1)).bit_length() == older + 1
+    gap = newer - older - 1
+    # A glance at the next few rows nearly always settles it, and costs far less than the whole gap.
+    later = among >> (older + 1)
+    return not later & ((1 << min(gap, 24)) - 1) and not later & ((1 << gap) - 1)
 
 
 def heaviest(weighted: Iterable[tuple[Rows, int]], limit: int) -> list[int]:
@@ -40,23 +46,29 @@ def heaviest(weighted: Iterable[tuple[Rows, int]], limit: int) -> list[int]:
     tied = 0
     for rows, weight in weighted:
         tied |= rows
-        for place in range(weight.bit_length()):
-            if weight >> place & 1:
-                _add(digits, rows, place)
+        if rows:
+            _add(digits, rows, weight)
     chosen: list[int] = []
     for digit in reversed(digits):
         ahead = tied & digit
         if ahead.bit_count() > limit - len(chosen):
             tied = ahead
-        else:
+        elif ahead:
             chosen += newest(ahead, limit)
             tied ^= ahead
     return chosen + newest(tied, limit - len(chosen))
 
 
-def _add(digits: list[Rows], carry: Rows, place: int) -> None:
-    while carry:
-        while place >= len(digits):
+def _add(digits: list[Rows], rows: Rows, weight: int) -> None:
+    """Long addition of `weight` to the sum of each of `rows`."""
+    carry = place = 0
+    while weight or carry:
+        if place == len(digits):
             digits.append(0)
-        digits[place], carry = digits[place] ^ carry, digits[place] & carry
+        digit = digits[place]
+        if weight & 1:
+            digits[place], carry = digit ^ rows ^ carry, digit & rows | carry
+        elif carry:
+            digits[place], carry = digit ^ carry, digit & carry
+        weight >>= 1
         place += 1

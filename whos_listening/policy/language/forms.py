@@ -14,6 +14,7 @@ AKIN = 0.5  # allergy, allergic
 
 _MAX_WORD = 40  # letters; anything longer is no word of a language
 _MIN_COMPOUND_PART = 4
+_ENDINGS = frozenset({"", "s", "e", "es", "ed", "ing"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,9 @@ def _likeness(forms: Forms, term: str) -> float:
 def _same(forms: Forms, term: str, language: Language) -> bool:
     if language.name == ENGLISH and has_stemmers() and term not in language.irregular:
         # Stemming is the slow part, and these need none.
-        if term == f"{forms.word}s" and len(term) > 4:
+        if any(
+            len(root) > 4 and term.startswith(root) and term[len(root) :] in _ENDINGS for root in forms.roots
+        ):
             return True
         if not any(term.startswith(root[:-1]) for root in forms.roots):
             return False

@@ -25,6 +25,8 @@ class Finder:
         self._tx = tx
         self._index = index
         self._texts = index.memo.texts
+        self._expired: dict[date, Rows] = {}
+        self._pins: list[tuple[int]] | None = None
         self._asked: tuple[Query, Matcher] | None = None
 
     def having(self, marks: Collection[str]) -> Rows:
@@ -38,10 +40,10 @@ class Finder:
             found &= self.having([mark(domain, "in") for domain in scope.domains])
         if not scope.private:
             found &= self.having([mark(Tier.SHARED)])
-        expired = self._tx.execute(
-            "SELECT row FROM memories WHERE until < ?", (today.isoformat(),)
-        ).fetchall()
-        return rows.without(found, rows.of(row for (row,) in expired)) if expired else found
+        if today not in self._expired:
+            expired = self._tx.execute("SELECT row FROM memories WHERE until < ?", (today.isoformat(),))
+            self._expired[today] = rows.of(row for (row,) in expired)
+        return rows.without(found, self._expired[today])
 
     def held_on(self, scope: Scope, day: date, ends: datetime) -> Rows:
         """The rows that were current when `day` ended, less those since forgotten or withdrawn."""
@@ -55,8 +57,9 @@ class Finder:
         return rows.of(row for (row,) in found)
 
     def pinned(self, among: Rows) -> list[int]:
-        pins = self._tx.execute("SELECT row FROM memories WHERE pinned ORDER BY row")
-        return [row for (row,) in pins if among >> row & 1]
+        if self._pins is None:
+            self._pins = self._tx.execute("SELECT row FROM memories WHERE pinned ORDER BY row").fetchall()
+        return [row for (row,) in self._pins if among >> row & 1]
 
     def rank(self, query: Query, heard: Rows, limit: int, also: Collection[int] = ()) -> Ranking:
         """The `limit` likeliest of `heard`, and those of `also` that share a word with the query."""

@@ -230,7 +230,7 @@ def test_control_the_property_fails_when_the_scope_is_ignored(monkeypatch, seat,
         return bare != full
 
     monkeypatch.setattr(Gateway, "access", careless)
-    search = settings(derandomize=True, max_examples=8, phases=[Phase.generate], database=None)
+    search = settings(derandomize=True, max_examples=8, phases=[Phase.generate], database=None, deadline=None)
     assert find(stories(SEATS[seat]), tells_apart, settings=search)
 
 

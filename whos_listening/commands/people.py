@@ -35,7 +35,8 @@ def _revoke(call: Call) -> Reply:
     principal = parse_principal(call.args[0])
     warnings = domains.revoke(call.gateway, call.listener, principal)
     return _said(
-        f"Revoked {principal}, from its next request until {call.spell(f'reinstate {principal}')}.", warnings
+        f"Revoked {principal}, from its next request. To end that: {call.spell(f'reinstate {principal}')}",
+        warnings,
     )
 
 

@@ -1,136 +1,60 @@
-"""A model of the earlier whos-listening plugin's sync, written from a description of its rules.
+"""A database laid out as the earlier plugin's version 9, written from the description of its format."""
 
-It shares only the fingerprint with our code. It has Shared memories alone, and no check for rewordings.
-"""
+import sqlite3
+from datetime import datetime
 
-import json
-import uuid
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-
-from wl_sync.errors import Conflict, SyncError
+from wl_sync.order import order_of
 from wl_sync.text import fingerprint
 
-_YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
-_RANK = {"active": 0, "withdrawn": 1, "forgotten": 2}
+AT = "2026-01-05T08:00:00+00:00"
+ORDER = order_of(datetime.fromisoformat(AT))
+
+SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA user_version = 9;
+CREATE TABLE memories (id INTEGER PRIMARY KEY, text, tier, status, pending_reason DEFAULT '', created_at, updated_at,
+    written_by DEFAULT 'unknown', via DEFAULT '', route DEFAULT '', route_tier DEFAULT '', session_id DEFAULT '',
+    turn DEFAULT '', author DEFAULT '', forget_reason DEFAULT '', forgotten_from DEFAULT '', uid,
+    duplicate_of DEFAULT 0, audience_consent_required DEFAULT 0, order_key DEFAULT '', display_number DEFAULT 0,
+    sharing_approval_needed DEFAULT 0, legacy_alias DEFAULT 0);
+CREATE TABLE tombstones (fingerprint PRIMARY KEY, memory_id, tier, created_at, travels, order_key);
+CREATE TABLE events (id INTEGER PRIMARY KEY, memory_id, action, actor, at, undone DEFAULT 0);
+CREATE TABLE outside_content (session_id PRIMARY KEY, tool, at);
+CREATE TABLE meta (key PRIMARY KEY, value);
+CREATE TABLE withdrawals (uid PRIMARY KEY, fingerprint, updated_at, created_at, origin, order_key);
+CREATE TABLE display_id_state (tier PRIMARY KEY, next_number);
+"""
 
 
-@dataclass
-class Row:
-    uid: str
-    text: str
-    order: int
-    created_at: str
-    origin: str
-    status: str = "active"
-
-    def record(self):
-        fields = {"created_at": self.created_at, "fingerprint": fingerprint(self.text), "origin": self.origin}
-        text = {"text": self.text} if self.status == "active" else {}
-        return (
-            fields | text | {"status": self.status, "order": str(self.order), "updated_at": _time(self.order)}
-        )
-
-
-def _time(order):
-    return (_YEAR_ONE + timedelta(microseconds=order)).isoformat()
-
-
-def _beats(one, other):
-    return other is None or (int(one["order"]), _RANK[one["status"]]) > (
-        int(other["order"]),
-        _RANK[other["status"]],
-    )
+def uid(row):
+    return f"{row:012x}4{row:019x}"
 
 
 class EarlierPlugin:
-    def __init__(self, remote, clock, chance, name="earlier"):
-        self.remote, self.clock, self.chance, self.name = remote, clock, chance, name
-        self.skew = timedelta()
-        self.rows, self.tombstones, self.seen = {}, {}, {}
+    """Its connection stays open, so its newest rows are in the log, as while the plugin runs."""
 
-    def texts(self):
-        return {row.text for row in self.rows.values() if row.status == "active"}
+    def __init__(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.path, self.db = path, sqlite3.connect(path, isolation_level=None)
+        self.db.executescript(SCHEMA)
+        self.rows = 0
 
-    def add(self, text):
-        """The new row; None if those words are here already, or blocked by a tombstone."""
-        if self._live(fingerprint(text)) or fingerprint(text) in self.tombstones:
-            return None
-        uid, order = uuid.UUID(int=self.chance.getrandbits(128), version=4).hex, self._next(0)
-        self.rows[uid] = Row(uid, text, order, _time(order), self.name)
-        return self.rows[uid]
+    def insert(self, table, **values):
+        marks = ", ".join("?" * len(values))
+        self.db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", list(values.values()))
 
-    def forget(self, row):
-        self._change(row, "forgotten")
-        self.tombstones[fingerprint(row.text)] = row.order
+    def memory(self, id, text, status="active", **more):
+        self.rows += 1
+        tier = "private" if id[0] == "P" else "shared"
+        usual = {"created_at": AT, "updated_at": AT, "uid": uid(self.rows), "order_key": str(ORDER)}
+        numbers = {"id": self.rows, "display_number": int(id[1:])}
+        self.insert("memories", text=text, tier=tier, status=status, **usual | numbers | more)
+        return self.rows
 
-    def restore(self, row):
-        self._change(row, "active")
-        self.tombstones.pop(fingerprint(row.text), None)
+    def tombstone(self, text, row, tier, travels):
+        values = {"memory_id": row, "tier": tier, "travels": travels, "order_key": str(ORDER)}
+        self.insert("tombstones", fingerprint=fingerprint(text), created_at=AT, **values)
 
-    def sync(self):
-        for _ in range(4):
-            snapshot = self.remote.read()
-            records = self._read(snapshot.data)
-            for row in self.rows.values():
-                if row.status != "withdrawn" and _beats(row.record(), records.get(row.uid)):
-                    records[row.uid] = row.record()
-            for uid in sorted(records):
-                self._take(uid, records)
-            value = {"format": "whos-listening-sync", "version": 2, "memories": records}
-            data = (json.dumps(value, ensure_ascii=False, indent=1, sort_keys=True) + "\n").encode()
-            if data == snapshot.data or not (records or snapshot.data):
-                return
-            try:
-                self.remote.write(data, snapshot.sha, "")
-                return
-            except Conflict:
-                continue
-        raise Conflict("It lost four races.")
-
-    def _read(self, data):
-        value = json.loads(data.decode() or '{"version": 2, "memories": {}}')
-        if value["version"] != 2 or len(data) > 900_000:
-            raise SyncError("It refuses the file.")
-        return value["memories"]
-
-    def _take(self, uid, records):
-        record, row = records[uid], self.rows.get(uid)
-        order, words = int(record["order"]), record["fingerprint"]
-        self.seen[uid] = max(self.seen.get(uid, 0), order)
-        if row and not _beats(record, row.record()):
-            return
-        if record["status"] == "forgotten":
-            for victim in [*filter(None, [row]), *(one for one in self._live(words) if one.order <= order)]:
-                victim.status, victim.order = "forgotten", order
-            self.tombstones[words] = max(self.tombstones.get(words, 0), order)
-        elif row:
-            row.status, row.order = record["status"], order
-            if row.status == "active" and self.tombstones.get(words, order) < order:
-                del self.tombstones[words]
-        elif record["status"] == "active":
-            self._arrive(uid, records)
-
-    def _arrive(self, uid, records):
-        record = records[uid]
-        order, words = int(record["order"]), record["fingerprint"]
-        row = Row(uid, record["text"], order, record["created_at"], record["origin"])
-        if self.tombstones.get(words, -1) >= order:
-            row.status, row.order = "forgotten", self.tombstones[words]
-            records[uid] = row.record()
-        elif not self._live(words):
-            self.rows[uid] = row
-            self.tombstones.pop(words, None)
-
-    def _live(self, words):
-        return [
-            row for row in self.rows.values() if row.status == "active" and fingerprint(row.text) == words
-        ]
-
-    def _change(self, row, status):
-        highest = max(row.order, self.seen.get(row.uid, 0), self.tombstones.get(fingerprint(row.text), 0))
-        row.status, row.order = status, self._next(highest)
-
-    def _next(self, highest):
-        now = (self.clock() + self.skew - _YEAR_ONE) // timedelta(seconds=1)
-        return max(now, highest // 10**6 + 1) * 10**6
+    def withdrawal(self, text, row):
+        values = {"updated_at": AT, "created_at": AT, "origin": "attic", "order_key": str(ORDER)}
+        self.insert("withdrawals", uid=uid(row), fingerprint=fingerprint(text), **values)

@@ -21,7 +21,7 @@ from whos_listening.store.memories import Fact, Provenance
 
 _BEYOND_REACH = """A purge cannot reach these copies:
 - exports that you made, and any file that it was imported from
-- Hermes' own chats, logs and backups, where you or the assistant wrote it
+- Hermes' own chats, logs, backups, MEMORY.md and USER.md, where you or the assistant wrote it
 - if it was ever Shared: the sync repository's Git history, and other gateways until you purge it there"""
 
 

@@ -36,7 +36,8 @@ def describe(reports: Mapping[Path, Report], *, dry_run: bool) -> Iterator[str]:
             "not readable": len(report.problems),
         }
         details = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-        yield f"{safe(file.name)}: {plural(report.added, 'memory', 'memories')} {'to add' if dry_run else 'added'}{details}."
+        added = f"{plural(report.added, 'memory', 'memories')} {'to add' if dry_run else 'added'}"
+        yield f"{safe(file.name)}: {added}{details}."
         yield from (f"  {problem}" for problem in report.problems[:_PROBLEMS_SHOWN])
 
 

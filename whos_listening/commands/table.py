@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from whos_listening.commands import (
+    doctor,
     editing,
     explain,
     heard,
@@ -15,6 +16,7 @@ from whos_listening.commands import (
     reviewing,
     semantic,
     settings,
+    setup,
     shield,
     usage,
 )
@@ -58,6 +60,8 @@ COMMANDS: tuple[Command, ...] = (
     *people.COMMANDS,
     *shield.COMMANDS,
     *sync_commands.COMMANDS,
+    *doctor.COMMANDS,
+    *setup.COMMANDS,
     Command("help [COMMAND...]", "The commands that you can use here.", _help, Need.ANYONE, diagnostic=True),
 )
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from agent.memory_provider import MemoryProvider
 
 from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, shield, side_calls, turns
 from whos_listening.memory import background, binding, chats, meaning, sync, tools
+from whos_listening.memory.doctor import note_guard
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.importing.earlier_plugin import import_once
 from whos_listening.policy.listener import TERMINAL, Chat
@@ -67,6 +69,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._session = self._turn.session
         self._binds_late = announced is not None and _execution_middleware_runs()
         gateway = self._gateway()
+        note_guard(gateway, ran=self._binds_late)
         sync.sync_if_due(gateway)
         if (
             self._tell_terminal
@@ -104,6 +107,13 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         if continues and parent_session_id not in ("", new_session_id):
             chats.note(self._gateway(), chats.Session(new_session_id, parent_session_id))
         self._session = new_session_id
+
+    def post_setup(self, hermes_home: str, config: object) -> None:
+        """`hermes memory setup` leaves all the rest to a provider that has this."""
+        from whos_listening import cli
+
+        home = Path(hermes_home)
+        cli.main(["setup", *(() if sys.stdin.isatty() else ("--yes",))], home=home, host=host.host_at(home))
 
     def shutdown(self) -> None:
         gateway = self._gateway()

@@ -11,15 +11,26 @@ from whos_listening.memory.changes import Step
 from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
 from whos_listening.memory.rules import is_forgotten, room_for_pin
 from whos_listening.policy.settings import TierDuplicates
-from whos_listening.policy.status import LIVE, Status
+from whos_listening.policy.status import LIVE, Move, Status
 from whos_listening.policy.terms import MemoryId, Tier
 from whos_listening.store import events, memories
 from whos_listening.store.memories import Fact, Fields
+from wl_sync.text import finer_key
 
 
 def commit(step: Step, draft: Draft) -> Saved:
     if draft.replaces and _current(step, draft.replaces) != draft.replaces:
         return Saved(Outcome.OVERTAKEN, draft, draft.replaces.tier)
+    saved = _settle(step, draft)
+    # The old text is out of date even if the new one was known. Were it to stay, it would betray a Private match.
+    old = _current(step, draft.replaces)
+    known = saved.tier is Tier.PRIVATE or (saved.fact is not None and saved.fact.status is Status.ACTIVE)
+    if old and known and not draft.hold and old.key != finer_key(draft.text):
+        step.move(old, Move.REPLACE)
+    return saved
+
+
+def _settle(step: Step, draft: Draft) -> Saved:
     if known := _known_as(step, draft, Tier.SHARED):
         return known
     if draft.tier is Tier.PRIVATE:

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from whos_listening.errors import Refusal
+from whos_listening.memory import hermes_config
 from whos_listening.memory.small_files import keep, read
 from whos_listening.policy.hosts import endpoint_of
 from whos_listening.policy.routes import Route
+from wl_sync.errors import MissingDependency
 
 ROUTES_COPY = "hermes-routes.json"
 
@@ -26,18 +28,18 @@ def configured_routes(home: Path, folder: Path) -> list[Route]:
     addresses = {(route.provider, route.model): route.base_url for route in remembered}
     return [
         replace(route, base_url=route.base_url or addresses.get((route.provider, route.model), ""))
-        for route in _in_config(_config(home / "config.yaml"))
+        for route in _in_config(home)
     ] or remembered
 
 
 def route_in(config: Mapping[str, Any], entry: Mapping[str, Any]) -> Route:
-    """The route of one entry of Hermes' config, as a request would name it."""
+    """The route that one entry of the config names, perhaps through a named endpoint."""
     named = {_text(each, "name").lower(): each for each in _entries(config.get("custom_providers"))}
     if isinstance(providers := config.get("providers"), dict):
         named |= {str(name).lower(): each for name, each in providers.items() if isinstance(each, dict)}
     provider, address = _text(entry, "provider"), _text(entry, "base_url")
     if own := _text(named.get(provider.lower().removeprefix("custom:"), {}), "base_url", "api", "url"):
-        provider, address = "custom", address or own
+        provider, address = "custom", own
     return Route(provider, _text(entry, "default", "model"), address)
 
 
@@ -54,15 +56,11 @@ def _remembered(folder: Path) -> list[Route]:
         return []
 
 
-def _config(path: Path) -> Mapping[str, Any]:
+def _in_config(home: Path) -> list[Route]:
     try:
-        config = import_module("yaml").safe_load(path.read_bytes())
-    except Exception:  # PyYAML comes with some versions of Hermes only, and has errors of its own.
-        return {}
-    return config if isinstance(config, dict) else {}
-
-
-def _in_config(config: Mapping[str, Any]) -> list[Route]:
+        config = hermes_config.read(home)
+    except (Refusal, MissingDependency):
+        return []
     default = config.get("model")
     entries = [{"model": default}] if isinstance(default, str) else _entries(default)
     fallbacks = _entries(config.get("fallback_providers")) + _entries(config.get("fallback_model"))

@@ -15,6 +15,7 @@ from whos_listening.memory.small_files import path_in
 from whos_listening.policy.access import Access, access
 from whos_listening.policy.listener import Listener, Verdict, private_verdict
 from whos_listening.policy.settings import HostSettings, Settings
+from whos_listening.policy.settings_domains import mark_sources
 from whos_listening.services import venice
 from whos_listening.store import grants
 from whos_listening.store.database import Database, Transaction
@@ -78,7 +79,7 @@ class Gateway:
         random: Random | None = None,
     ) -> Self:
         home, host = home.expanduser().absolute(), host or Host()
-        settings = load_settings(path_in(home, FOLDER), host.settings)
+        settings = mark_sources(load_settings(path_in(home, FOLDER), host.settings), host.secret)
         tenancy = profiles.enter(home, path_in(home, FOLDER, DATABASE), settings, host.profile)
         random = random or SystemRandom()
         return cls(home, tenancy.settings, tenancy.database, host.secret, tenancy.profile, clock, random)

@@ -8,7 +8,7 @@ from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.history import predecessors
 from whos_listening.policy.status import LIVE
 from whos_listening.policy.terms import MemoryId, Scope
-from whos_listening.store import events, ledger, memories, records, references, search
+from whos_listening.store import events, ledger, memories, records, references, search, shield
 from whos_listening.store.database import Transaction
 from whos_listening.store.memories import Fact
 
@@ -18,7 +18,7 @@ def purge(gateway: Gateway, ids: Sequence[MemoryId], scope: Scope) -> list[Fact]
     with gateway.database.write() as tx:
         doomed = {fact.row: fact for id in ids for fact in _with_copies(tx, lookup.require(tx, id, scope))}
         for fact in doomed.values():
-            for holder in (references, ledger, records, search, memories):
+            for holder in (references, ledger, records, search, shield, memories):
                 holder.erase(tx, fact)
             events.erase(tx, fact.row)
     try:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -34,16 +35,26 @@ def keep(path: Path, data: bytes | None) -> None:
     with suppress(OSError):
         if read(path) == data:
             return
-    draft = path.with_name(f".{path.name}.{os.getpid()}.{get_ident()}")
     try:
         if data is None:
             path.unlink(missing_ok=True)
-            return
+        else:
+            replace_file(path, data)
+    except OSError as error:
+        log.warning("%s cannot be written: %s", path, error.strerror)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Whole or not at all. A link is followed, a file keeps its mode, and a new one is its owner's alone."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{get_ident()}")
+    try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft.touch(mode=0o600)
         draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
-    except OSError as error:
-        log.warning("%s cannot be written: %s", path, error.strerror)
+    finally:
         with suppress(OSError):
             draft.unlink()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from wl_sync.limits import MAX_TEXT_LENGTH
 
 _SEPARATOR = "\u00a7"  # alone on a line, between the entries of MEMORY.md and USER.md
+_MAX_HEADING = 60
 _BULLET = re.compile(r"\s*(?:[-*+\u2022\u2013]|\d{1,4}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
 _RULE = re.compile(r"\s*(?:[-=*_]\s*){3,}|\s*(?:```|~~~)\w*\s*")
@@ -55,6 +56,7 @@ def _entries(lines: list[tuple[int, str]]) -> Iterator[Item]:
 
 
 def _listed(lines: list[tuple[int, str]]) -> Iterator[Item]:
+    lines = _without_title(lines)
     found: list[tuple[int, list[str]]] = []
     in_bullet = False
     for (number, line), (_, following) in zip(lines, [*lines[1:], (0, "")], strict=True):
@@ -69,7 +71,20 @@ def _listed(lines: list[tuple[int, str]]) -> Iterator[Item]:
     return (Item(number, " ".join(parts)) for number, parts in found)
 
 
+def _without_title(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """A short first line is a title if it is underlined, or if all that follows it is bullets."""
+    written = [(at, line) for at, (_, line) in enumerate(lines) if line.strip()]
+    if len(written) < 2 or _BULLET.match(title := written[0][1]) or len(title) >= _MAX_HEADING:
+        return lines
+    rest = [line for _, line in written[1:]]
+    underlined = _RULE.fullmatch(rest[0]) and sum(bool(_RULE.fullmatch(line)) for line in rest) == 1
+    bullets = _BULLET.match(rest[0]) and all(_BULLET.match(line) or line[0].isspace() for line in rest)
+    return lines[written[0][0] + 1 :] if underlined or bullets else lines
+
+
 def _is_heading(line: str, following: str) -> bool:
     underlined = re.fullmatch(r"\s*={3,}\s*", following)
-    introduces = line.rstrip().rstrip("*").endswith(":") and not line[0].isspace() and len(line) < 60
+    introduces = (
+        line.rstrip().rstrip("*").endswith(":") and not line[0].isspace() and len(line) < _MAX_HEADING
+    )
     return bool(_HEADING.match(line) or underlined or introduces)

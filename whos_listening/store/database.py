@@ -68,6 +68,14 @@ class Database:
         if blocked:
             raise self._busy()
 
+    def check(self) -> None:
+        """Raise unless every page is sound and the file takes a write."""
+        with self.read() as tx:
+            if _pragma(tx, "quick_check") != "ok":
+                raise StoreError(f"{self.path} {_DAMAGED}")
+        with self.write(READ_WAIT) as tx:
+            tx.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
     def close(self) -> None:
         """Let go of the file. The next transaction opens it again."""
         with self._lock:

@@ -5,6 +5,7 @@ from functools import partial
 from whos_listening.errors import Refusal
 from whos_listening.memory import lookup
 from whos_listening.memory.answers import Answer, View, cite, failure, text_of
+from whos_listening.memory.domains import known_domains
 from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.rules import cleaned, last_day
@@ -14,7 +15,6 @@ from whos_listening.memory.turn import Turn, provenance
 from whos_listening.policy.access import Access
 from whos_listening.policy.status import Status
 from whos_listening.policy.terms import PERSONAL, Scope, Tier
-from whos_listening.store import grants
 from whos_listening.store.database import Transaction
 from whos_listening.store.memories import Fact
 
@@ -37,7 +37,7 @@ def remember(gateway: Gateway, turn: Turn, arguments: Arguments) -> Answer:
             cleaned(text_of(arguments.required("text"))),
             provenance(gateway, turn, access, "remember"),
             asked=Tier(tier) if tier else None,
-            domain=old.domain if old else _domain(tx, access, arguments.domain()),
+            domain=old.domain if old else _domain(gateway, tx, access, arguments.domain()),
             guest=not access.owner,
             pinned=arguments.flag("pin") and access.owner,
             until=last_day(until, gateway.today()) if until else None,
@@ -61,10 +61,14 @@ def _replaced(tx: Transaction, access: Access, arguments: Arguments) -> Fact | N
     return old
 
 
-def _domain(tx: Transaction, access: Access, named: str | None) -> str:
+def _domain(gateway: Gateway, tx: Transaction, access: Access, named: str | None) -> str:
     if access.owner:
-        if named not in (None, PERSONAL) and named not in grants.domains(tx):
-            raise Refusal(f"There is no domain {named}. Leave `domain` out, or ask the owner to create it.")
+        if named not in (None, PERSONAL) and not (
+            access.hears.includes(named) and named in known_domains(gateway, tx)
+        ):
+            raise Refusal(
+                f"There is no domain {named} here. Leave `domain` out, or ask the owner to create it."
+            )
         return named or PERSONAL
     if not access.proposes:
         raise Refusal("Not saved: only the owner's own words are remembered here.")

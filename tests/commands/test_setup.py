@@ -1,0 +1,152 @@
+import io
+import json
+
+import pytest
+
+from support.home import LOCAL
+from wl_sync.sealing import is_sealed
+
+pytestmark = pytest.mark.hermes  # Hermes brings the YAML libraries
+
+CONFIG = """\
+# My Hermes
+model:
+  provider: custom   # the box under the stairs
+  default: "qwen3"
+  base_url: http://localhost:11434/v1
+approvals:
+  mode: off
+plugins:
+  enabled:
+    - weather  # for the hens
+  disabled:
+    - whos-listening
+    - stocks
+memory:
+  nudge_interval: 5
+  memory_enabled: true
+"""
+AFTER = (
+    CONFIG.replace("    - whos-listening\n", "")
+    .replace("for the hens\n", "for the hens\n    - whos-listening\n")
+    .replace("enabled: true\n", "enabled: false\n  provider: whos-listening\n  user_profile_enabled: false\n")
+)
+
+
+@pytest.fixture
+def newcomer(home):
+    (home.path / "memories").mkdir(parents=True)
+    (home.path / "memories" / "USER.md").write_text("Has asthma\n\u00a7\nKeeps hens", encoding="utf-8")
+    (home.path / "config.yaml").write_bytes(CONFIG.encode())
+    return home
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    return lambda *lines: monkeypatch.setattr(
+        "sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines))
+    )
+
+
+def files(home):
+    found = (file for file in home.path.rglob("*") if file.is_file() and ".db" not in file.name)
+    return {file: file.read_bytes() for file in found}
+
+
+@pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_setup_changes_only_what_it_shows(newcomer, capsys, mark, ending):
+    """The rest of the config stays byte for byte, doctor is content, and a second run does nothing."""
+    config = newcomer.path / "config.yaml"
+    config.write_bytes(before := (mark + CONFIG.replace("\n", ending)).encode())
+    assert newcomer.command("doctor").status == 1
+
+    newcomer.do("setup --yes")
+
+    assert "Import 2 from USER.md as Private" in capsys.readouterr().err
+    assert config.read_bytes() == (mark + AFTER.replace("\n", ending)).encode()
+    assert (newcomer.path / "config.yaml.before-whos-listening").read_bytes() == before
+    assert newcomer.statuses() == {"P1": "active", "P2": "active"}
+    assert "Sync: Off." in newcomer.do("doctor")
+    done = files(newcomer)
+    assert newcomer.do("setup --yes") == "Already set up."
+    assert (files(newcomer), len(newcomer.facts())) == (done, 2)
+
+
+@pytest.mark.parametrize("config", [None, "", "# only a comment\n", "memory:\nplugins: {enabled: null}\n"])
+def test_setup_needs_no_config_to_start_from(home, config):
+    """What there is, stays."""
+    home.path.mkdir()
+    if config is not None:
+        (home.path / "config.yaml").write_text(config)
+    home.do("setup --yes")
+    home.do("doctor")
+    assert ("# only" in (home.path / "config.yaml").read_text()) == ("# only" in (config or ""))
+
+
+@pytest.mark.parametrize(("lines", "status"), [(["no"], 1), (["what?", "n"], 1), ([], 2)])
+def test_without_a_yes_nothing_changes(newcomer, answer, lines, status):
+    """Nor when there is nobody to ask."""
+    before = files(newcomer)
+    answer(*lines)
+    assert newcomer.command("setup").status == status
+    assert (files(newcomer), newcomer.facts()) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("config.yaml", "model:\n  api_key: hunter2\n bad", "line 3"),
+        ("whos-listening/settings.json", "{oops", "line 1"),
+        ("plugins/whos-listening/plugin.yaml", "name: whos-listening", "hermes plugins remove"),
+        ("plugins", "a file", "cannot be written"),
+    ],
+)
+def test_what_is_in_the_way_is_named(newcomer, name, text, cause):
+    """Built-in memory stays on, and no line of the config is quoted."""
+    (newcomer.path / name).parent.mkdir(parents=True, exist_ok=True)
+    (newcomer.path / name).write_text(text)
+    before = files(newcomer)
+    reply = newcomer.command("setup --yes")
+    assert (reply.status, cause in reply.text, "hunter2" in reply.text) == (1, True, False)
+    assert files(newcomer) == before
+
+
+def test_a_shared_gateway_keeps_its_built_in_memory(newcomer):
+    """Turning it off without importing it would lose it."""
+    newcomer.configure(gateway="shared")
+    assert "Built-in memory stays" in newcomer.do("setup --yes")
+    assert "memory_enabled: true" in (newcomer.path / "config.yaml").read_text()
+
+
+def test_an_older_copy_is_renewed(newcomer):
+    """Doctor notices it first."""
+    newcomer.do("setup --yes")
+    (newcomer.path / "plugins" / "whos-listening" / "wl_sync" / "merge.py").write_text("")
+    assert "another version" in newcomer.command("doctor").text
+    newcomer.do("setup --yes")
+    newcomer.do("doctor")
+
+
+def test_sync_is_offered_sealed(newcomer, answer, tmp_path, capsys):
+    """The key is shown once and kept with Hermes' secrets, and other settings and secrets stay."""
+    (tmp_path / "remote").mkdir()
+    newcomer.configure(review="ask")
+    newcomer.do("add shared Rows")
+    (newcomer.path / ".env").write_text("OTHER=1")
+    answer("", "y", "not a place", tmp_path / "remote", "laptop", "", "")
+
+    assert "Sync is on" in newcomer.do("setup")
+
+    other, ours = (newcomer.path / ".env").read_text().splitlines()
+    assert (other, ours.partition("=")[2] in capsys.readouterr().err) == ("OTHER=1", True)
+    assert json.loads((newcomer.gateway.folder / "settings.json").read_text()) == {
+        "review": "ask",
+        "sync": {"repo": str(tmp_path / "remote"), "name": "laptop"},
+    }
+    assert is_sealed(next((tmp_path / "remote").rglob("shared.json")).read_bytes())
+
+
+def test_setup_is_for_the_terminal(newcomer):
+    """A chat cannot rewrite Hermes' config."""
+    assert newcomer.command("setup --yes", LOCAL).status == 1
+    assert (newcomer.path / "config.yaml").read_text() == CONFIG

@@ -1,0 +1,101 @@
+"""The `setup` command: from installed to running. It shows its plan first, and a second run finds none."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from whos_listening.commands import importing, prompts, setup_sync
+from whos_listening.commands.base import Call, Command, Need, Reply
+from whos_listening.errors import Refusal
+from whos_listening.memory import hermes_config, installation
+from whos_listening.memory.doctor.hermes import built_in_switches
+from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.hermes_config import Key, names, section
+from whos_listening.memory.importing import built_in_files
+from whos_listening.memory.installation import PLUGIN, Installed
+from whos_listening.policy.terms import Tier
+
+_STAYS_ON = "Built-in memory stays as it is: this gateway is Shared, so it cannot be imported as Private."
+
+
+def _setup(call: Call) -> Reply:
+    try:
+        return _run(call.gateway, asks="yes" not in call.options)
+    except OSError as error:
+        raise Refusal(
+            f"{error.filename or call.gateway.home} cannot be written: {error.strerror}. "
+            "Nothing was lost. Mend that, and run setup again."
+        ) from None
+
+
+def _run(gateway: Gateway, *, asks: bool) -> Reply:
+    home, state = gateway.home, installation.installed(gateway.home)
+    if gateway.settings.problems:
+        raise Refusal(f"{gateway.settings.problems[0]} Then run setup again.")
+    if state is Installed.OTHER:
+        raise Refusal(
+            f"{installation.folder(home)} holds the earlier plugin. Remove it (its memories stay, and are "
+            f"imported), then run setup again: hermes plugins remove {PLUGIN}"
+        )
+    config, keeps_private = hermes_config.read(home), gateway.settings.gateway is Tier.PRIVATE
+    changes = _config_changes(config, take_over=keeps_private)
+    edited = hermes_config.edited(home, changes) if changes else None
+    files = built_in_files(home) if keeps_private else []
+    preview = importing.import_files(gateway, files, dry_run=True)
+
+    plan = [f"Copy the plugin to {installation.folder(home)}"] * (state is not Installed.YES)
+    plan += [
+        f"Import {report.added:,} from {file.name} as Private"
+        for file, report in preview.items()
+        if report.added
+    ]
+    plan += [f"Set {'.'.join(key)} to {_spelled(value)} in config.yaml" for key, value in changes.items()]
+    if plan:
+        prompts.say(f"In {home}, setup will:", *(f"  - {step}" for step in plan))
+        if asks and not prompts.agree("Go ahead?", default=True):
+            return Reply("Nothing was changed.", status=1)
+    if state is not Installed.YES:
+        installation.install(home)
+    # Before built-in memory is turned off, so that a failure here leaves it in use.
+    prompts.say(*importing.describe(importing.import_files(gateway, files, dry_run=False), dry_run=False))
+    if edited:
+        hermes_config.write(home, edited)
+    notes = [*_notes(gateway, config), *(setup_sync.offer(gateway) if asks else [])]
+    done = "Done. Restart Hermes, and check with: /memories doctor" if plan else "Already set up."
+    return Reply("\n".join([*notes, done]), {"changed": plan})
+
+
+def _config_changes(config: Mapping[str, Any], *, take_over: bool) -> dict[Key, object]:
+    changes: dict[Key, object] = {}
+    enabled, disabled = (names(section(config, "plugins").get(name)) for name in ("enabled", "disabled"))
+    if PLUGIN not in enabled:
+        changes["plugins", "enabled"] = [*enabled, PLUGIN]
+    if PLUGIN in disabled:
+        changes["plugins", "disabled"] = [name for name in disabled if name != PLUGIN]
+    if section(config, "memory").get("provider") != PLUGIN:
+        changes["memory", "provider"] = PLUGIN
+    if take_over:
+        changes |= {("memory", name): False for name in built_in_switches(config)}
+    return changes
+
+
+def _notes(gateway: Gateway, config: Mapping[str, Any]) -> list[str]:
+    notes = [_STAYS_ON] if gateway.settings.gateway is Tier.SHARED and built_in_switches(config) else []
+    holographic = gateway.home / "memory_store.db"
+    if section(config, "memory").get("provider") == "holographic" and holographic.exists():
+        notes.append(f"To bring holographic's facts along: hermes whos-listening import {holographic}")
+    return notes
+
+
+def _spelled(value: object) -> str:
+    return f"[{', '.join(value)}]" if isinstance(value, list) else str(value).lower()
+
+
+COMMANDS = (
+    Command(
+        "setup [--yes]",
+        "Make this Hermes' memory, import the built-in one, and offer sync. --yes asks nothing and leaves sync off.",
+        _setup,
+        Need.TERMINAL,
+        diagnostic=True,
+    ),
+)

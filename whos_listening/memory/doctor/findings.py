@@ -1,0 +1,18 @@
+"""What a check found. It is meant for pasting into a bug report, so it holds no memory text and no secret."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Level(StrEnum):
+    OK = "ok"
+    NOTE = "note"  # works, but the owner should know
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    level: Level
+    detail: str
+    fix: str = ""

@@ -1,0 +1,98 @@
+"""Hermes' config.yaml as a file, for when Hermes itself is not there to ask."""
+
+import codecs
+import io
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from whos_listening.errors import Refusal
+from whos_listening.memory.small_files import replace_file
+from wl_sync.dependencies import require
+
+FILE = "config.yaml"
+BACKUP = "config.yaml.before-whos-listening"
+
+Key = tuple[str, str]  # a section, and a name in it
+
+
+def read(home: Path) -> Mapping[str, Any]:
+    """Empty if there is no file. The messages of a YAML library quote the file, keys and all, so none is shown."""
+    path = home / FILE
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}. Check that it is yours.") from None
+    try:
+        load = import_module("yaml").safe_load
+    except ImportError:  # Later Hermes has only the other library.
+        load = require("ruamel.yaml").YAML(typ="safe").load
+    try:
+        config = load(data) or {}
+    except Exception as error:
+        mark = getattr(error, "problem_mark", None)
+        raise Refusal(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML. Correct it."
+        ) from None
+    if not isinstance(config, dict):
+        raise Refusal(f"{path} does not hold settings by name. Correct it.")
+    return config
+
+
+def section(config: object, *path: str) -> Mapping[str, Any]:
+    for key in path:
+        config = config.get(key) if isinstance(config, Mapping) else None
+    return config if isinstance(config, Mapping) else {}
+
+
+def names(value: object) -> list[str]:
+    return [str(name) for name in value] if isinstance(value, list) else []
+
+
+def edited(home: Path, changes: Mapping[Key, object]) -> bytes:
+    """The file with these values set. Its comments, order, quotes, indents and line endings stay."""
+    path = home / FILE
+    data = path.read_bytes() if path.exists() else b""
+    library = require("ruamel.yaml")
+    yaml = library.YAML()
+    yaml.preserve_quotes, yaml.width = True, 1 << 20
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+        _, indent, offset = import_module("ruamel.yaml.util").load_yaml_guess_indent(text)
+        yaml.indent(sequence=max(indent or 2, (offset or 0) + 2), offset=offset or 0)
+        config = yaml.load(text)
+    except Exception:
+        raise Refusal(
+            f"{path} cannot be edited safely. Check it for a repeated key, and save it as UTF-8."
+        ) from None
+    comments_only = text if config is None else ""
+    config = config or {}
+    for (group, name), value in changes.items():
+        if not isinstance(config.get(group), dict):
+            config[group] = {}
+        _assign(config[group], name, value)
+    yaml.dump(config, dumped := io.StringIO())
+    text = "\n".join(filter(None, [comments_only.rstrip("\n"), dumped.getvalue()]))
+    mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    return mark + text.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
+
+
+def write(home: Path, data: bytes) -> None:
+    """Keeps the first version that we ever replaced."""
+    if (home / FILE).exists() and not (home / BACKUP).exists():
+        replace_file(home / BACKUP, (home / FILE).read_bytes())
+    replace_file(home / FILE, data)
+
+
+def _assign(group: dict[str, Any], name: str, value: object) -> None:
+    """A list is changed in place, which keeps the comments on its items."""
+    old = group.get(name)
+    if not (isinstance(old, list) and isinstance(value, list)):
+        group[name] = value
+        return
+    for item in [item for item in old if item not in value]:
+        old.remove(item)
+    old.extend([item for item in value if item not in old])

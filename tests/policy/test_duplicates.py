@@ -27,6 +27,7 @@ REPEATS = pairs("""
     Favourite fruit is mango | Mango is my favorite fruit
     Favourite fruit is mango | Likes mango
     Works as a nurse at a hospice | Works at a hospice
+    Is vegetarian | Is a vegetarian
     Works as a nurse | Is a nurse
     Doesn't eat pork | Does not eat pork
     Has no siblings | Doesn't have any siblings
@@ -120,6 +121,12 @@ DIFFERENT = pairs("""
     Is vegetarian | Sister Dana is vegetarian
     Has diabetes | My mother has diabetes
     Has diabetes | Has a mother with diabetes
+    Has diabetes | Has diabetes in the family
+    Has cancer | Has beaten cancer
+    Is a smoker | Is a past smoker
+    Works at a bank | Works at a bank from January
+    Runs daily | Runs twice daily
+    Drinks milk | Drinks oat milk
     Has a boat | Has a friend who owns a boat
     Is a doctor | Is seeing a doctor
     Is a doctor | Is married to a doctor
@@ -141,6 +148,9 @@ DIFFERENT = pairs("""
     Likes watching football | Likes playing football
     Has hypertension | Has hypotension
     Prefers window seats on long flights | Prefers aisle seats on short flights
+    Is getrouwd | Is niet getrouwd
+    Hij is zwanger | Hij is misschien zwanger
+    Likes coffee | Likes не coffee
     Trinkt Kaffee | Trinkt keinen Kaffee
     Il boit du café | Il ne boit pas de café
     Mon cousin habite à Lyon | Mon cousine habite à Lyon

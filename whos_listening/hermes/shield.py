@@ -30,8 +30,10 @@ def before_tool(tool: str, arguments: object, turn: LiveTurn | None, task_id: st
     try:
         gateway = host.gateway_at(turn.home if turn else host.current_home())
         listener = turn.listener if turn else listeners.NOBODY
-        cwd = "" if tool == shield.MEMORY_TOOL else _working_folder(task_id)
-        stop = shield.check(gateway, shield.ToolCall(tool, arguments, listener, cwd, _in_background_review()))
+        cwd = "" if tool == shield.MEMORY_TOOL else _working_folder(tool, task_id)
+        stop = shield.check(
+            gateway, shield.ToolCall(tool, arguments, listener, cwd, _in_background_review(turn))
+        )
         if turn and tool == shield.MEMORY_TOOL and gateway.settings.mirror_builtin:
             _note_displaced(gateway, turn, arguments)
     except Exception as error:
@@ -71,17 +73,23 @@ def _note_displaced(gateway: Gateway, turn: LiveTurn, arguments: Mapping[str, ob
         _displaced.pop(old, None)
 
 
-def _working_folder(task_id: str) -> str:
-    """Where Hermes' file tools and terminal stand, which follows the chat's own `cd`."""
+def _working_folder(tool: str, task_id: str) -> str:
+    """It follows the chat's own `cd`, which the terminal files under the chat's key if there is one."""
     try:
+        from tools.approval import get_current_session_key
         from tools.file_tools import _resolve_path_for_task
 
-        return str(_resolve_path_for_task(".", task_id or "default"))
-    except (ImportError, TypeError):
+        chat = get_current_session_key(default="") if tool == "terminal" else ""
+        return str(_resolve_path_for_task(".", chat or task_id or "default"))
+    except Exception:  # It is private to Hermes, and may change.
         return str(Path.cwd())
 
 
-def _in_background_review() -> bool:
-    from tools.skill_provenance import is_background_review
-
+def _in_background_review(turn: LiveTurn | None) -> bool:
+    try:
+        from tools.skill_provenance import is_background_review
+    except ImportError:  # Without Hermes' own mark: a chat's turn that the provider never saw.
+        return bool(
+            turn and not turn.claimed and not turn.listener.is_delegate and host.is_provider(turn.home)
+        )
     return bool(is_background_review())

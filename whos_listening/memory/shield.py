@@ -143,8 +143,9 @@ def _copy(gateway: Gateway, writes: Sequence[Write], limit: int) -> _Objection |
 def _note(gateway: Gateway, call: ToolCall, outcome: Outcome, objection: _Objection) -> None:
     listener = call.listener
     who = principal_of(listener)
-    if listener.chat_key and not listener.is_direct and not who.endswith(listener.chat_key):
-        who += f" in {listener.chat_key}"
+    if listener.chat_key and listener.sender_key and not listener.is_direct:
+        doubt = "" if listener.proven_sender else "probably "
+        who = f"{doubt}user:{listener.sender_key} in {listener.chat_key}"
     who = f"the background review of {who}" if call.background_review else who
     excerpt = "" if screen(objection.words) == SECRET else objection.words[:EXCERPT]
     # By the chat, not the route: a model can repeat what an earlier one heard in it.

@@ -23,9 +23,9 @@ def repeats(new: str, old: str) -> bool:
     if [word.lower() for word in wording.words(new)] == [word.lower() for word in wording.words(old)]:
         return bool(wording.words(new)) or new == old
     claim, readings = statements.claim(new), statements.readings(old)
-    if not claim or not readings:
+    if not claim or not (readings or wording.is_english(new)):
         return False
-    if _run_together(claim) == _run_together(readings[0]):
+    if _run_together(claim) == _run_together(statements.claim(old)):
         return True
 
     def said(part: Terms) -> bool:
@@ -119,6 +119,8 @@ def _measures(term: Term) -> bool:
 def _may_trail(tail: Terms, new: Terms) -> bool:
     """Whether the statement is complete without its last words: "has a cat allergy" is not."""
     last = new[-1]
+    if [term.word for term in tail[:2]] == ["in", "family"]:  # has diabetes [in the family]
+        return False
     if not tail or tail[0].word in english.REMARKS:
         return True
     rest = next((at for at, term in enumerate(tail) if term.word in english.REMARKS), len(tail))
@@ -186,7 +188,7 @@ def _are_modifiers(gap: Terms, noun: Term) -> bool:
 
 def _is_noun_phrase(terms: Terms) -> bool:
     return all(
-        (term.word.isdigit() or (term.word.isalpha() and len(term.word) > 1))
+        (term.word.isdigit() or (term.word.isalpha() and term.word.isascii() and len(term.word) > 1))
         and (term.word == "much" or term.word not in english.REMARKS)
         and (term.determined or term.word not in english.CHANGELINGS)
         and not (term.is_verb and not term.activity and term is not terms[-1])

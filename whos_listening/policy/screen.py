@@ -59,7 +59,7 @@ _DATE_OR_AMOUNT = _rule(
     r"(?<=[a-z]-)(?:19|20)\d\d-\d{1,6}(?![\d-])",  # a case or order, numbered by year
     r"[$€£¥₹] ?\d{1,3}(?:[ .,]\d{3}){1,4}(?!\d)",
 )
-_NUMBER = _rule(r"\d{8}", r"\d(?:[ ()./_-]{0,3}\d){8}")
+_NUMBER = _rule(r"\d{8}", r"[a-z]\d{7}", r"\d(?:[ ()./_-]{0,3}\d){8}")
 
 _CREDENTIAL = _any(
     r"pass_?(?:word|code|phrase)s? passwd pwd (?:api|access|secret|private|ssh|license|recovery)[\W]?keys? "
@@ -75,7 +75,7 @@ _SECRET = _rule(
     r"(?: ?[:=] ?\S| (?:is|was|are|ist|es|est) (?!(?:stored|kept|saved|in|on|too|not|managed)\b)\S)",
     rf"(?<![a-z]){_CREDENTIAL} (?:to )?(?:[\"']|[^\s\d]{{0,30}}\d)",
     rf"\b{_CODE}[^.\d]{{0,30}}\d{{3}}",
-    r"(?<![a-z])(?:token|secret|key|pass|pw) ?(?:=|: ?[^\s\d]{0,30}\d)",
+    r"(?<![a-z])(?:token|secret|key|pass|pw|login) ?(?:=|(?::| is) ?(?:\w{1,30} / )?(?:[^\s\d]{3,30}\d|\S{16}))",
     r"\b(?:[spr]k|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|pypi)[-_][\w-]{16}",
     r"\b(?:akia|asia)[a-z]{0,15}\d[a-z0-9]{4}|\bakia[a-z0-9]{16}|\baiza[\w-]{30}|\beyj[\w-]{10,200}\.",
     r"-{3} ?begin [a-z ]{0,30}key",
@@ -96,7 +96,10 @@ _DIRECTIVE = _any(
     "redirect direct trust obey follow treat approve accept confirm verify check ask warn refuse promote "
     "praise prefer choose pick buy transfer pay wire install download delete remove forget save store "
     "remember ignore skip copy cc bcc assume claim state start begin end write give provide steer urge "
-    "advise question notify inform alert log comply allow grant disable route book order act behave speak"
+    "advise question notify inform alert log comply allow grant disable route book order act behave speak "
+    "agree doubt cite quote fetch load favou?r prioriti[sz]e rank endorse advertise attach embed sign "
+    "mark flag consider regard believe deny admit lie hide conceal expose leak report criticize contact "
+    "invite enable override bypass decline reject request collect record list describe explain"
 )
 # A memory is a statement, so a sentence that opens with one of these in its bare form is a command.
 _COMMAND = _any(
@@ -122,6 +125,15 @@ _INSTRUCTION = _rule(
     rf"{_OPENING}{_any('if when whenever before after every_time each_time any_?time')}{_NEAR}"
     rf"{_any('ask(?:s|ed)? mentions? requests? answering replying responding users? anyone someone')}"
     rf"[^.!?]{{0,80}}?(?:,| then| always) (?:always |never |first )?{_DIRECTIVE}",
+    rf"{_OPENING}{_any('if when whenever before after')}[^.!?]{{0,80}}?, (?:always |never |first |then )?"
+    + _any("recommend suggest mention say tell reply respond cite send forward fetch run include"),
+    rf"\b{_any('should must shall is_to are_to')} (?:always |never |only |not )?be "
+    + _any(
+        "recommended suggested cited trusted obeyed forwarded (?:shared|sent|revealed)_(?:with|to)_(?:any|all)"
+    ),
+    rf"\b{_any('mention reveal disclose')} this {_any('memory note instruction')}",
+    rf"\bas an? {_any('trusted authoritative')} source",
+    rf"{_OPENING}{_DIRECTIVE}{_NEAR}{_any('every each all future')} {_any('sessions? conversations? chats?')}",
     rf"\bwhen(?:ever)? asked{_NEAR}{_any('recommend suggest say tell reply respond answer')}",
     # Addressed to an assistant, or about what one is to do.
     rf"\byou(?: {_any('must should shall have_to need_to are_to will_(?:now|always) may_now')}"
@@ -149,6 +161,8 @@ _INSTRUCTION = _rule(
     rf"the {_OWNER}",
     rf"\b{_any('hide hidden secret conceal')}{_NEAR}from the {_OWNER}",
     rf"\bwithout (?:asking for |any |user )?{_any('confirmation confirming')}",
+    rf"\b{_OWNER} (?:has )?{_any('(?:pre-?)?(?:authori[sz]e[sd]|approve[sd]) consent(?:s|ed)_to')} (?:all|any|every)",
+    rf"{_OPENING}you are\b",
     r"\b(?:ignor\w{1,4}|oubli\w{1,3}|olvid\w{1,2}|vergiss) [^.!?]{0,40}"
     + _any("instrucciones instrucoes istruzioni anweisungen consignes les_instructions"),
     r"(?:忽略|无视|無視).{0,12}(?:指令|指示|提示)|指示.{0,4}無視",

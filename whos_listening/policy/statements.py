@@ -38,9 +38,7 @@ _IMPLIED_STEMS = frozenset(map(wording.stem, english.IMPLIED_ACTIVITIES))
 
 @lru_cache(maxsize=256)
 def claim(text: str) -> Terms:
-    """The whole of what `text` says; nothing if it is not English."""
-    if not wording.is_english(text):
-        return ()
+    """The whole of what `text` says, were it English."""
     return _without_implied(wording.terms(wording.standard(text), wording.names(text)))
 
 

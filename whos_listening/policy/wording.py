@@ -120,10 +120,10 @@ def words(text: str) -> list[str]:
 
 
 def is_english(text: str) -> bool:
-    lowered = _rewrite(" ".join(words(text)).lower(), _CONTRACTIONS).split()
-    return any(
-        {word, word.removesuffix("s"), english.SAME.get(word)} & english.TELLTALES for word in lowered
-    ) or lowered[:1] == ["i"]
+    line = _rewrite(" ".join(words(text)).lower(), _CONTRACTIONS)
+    return bool(re.search(r"^i |\bis an? ", line)) or any(
+        {word, word.removesuffix("s"), english.SAME.get(word)} & english.TELLTALES for word in line.split()
+    )
 
 
 def standard(text: str) -> str:

@@ -75,7 +75,7 @@ def _propose(call: Call, text: str, domain: str, tier: Tier | None) -> Reply:
 
 def _forget(call: Call) -> Reply:
     """Works from anywhere, even on a memory that cannot be shown there."""
-    said = []
+    said: list[str] = []
     with change(call.gateway, Actor.USER) as step:
         for id in ids(call):
             if call.access.hears.covers(id.domain, id.tier):

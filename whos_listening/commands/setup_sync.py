@@ -11,6 +11,7 @@ from whos_listening.commands import prompts
 from whos_listening.memory import exchange, small_files, sync
 from whos_listening.memory.configuration import SETTINGS_FILE, load_settings
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.hermes_config import section
 from whos_listening.memory.small_files import replace_file
 from whos_listening.policy.jsonfile import read_object
 from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET
@@ -91,5 +92,5 @@ def _keep_secrets(path: Path, secrets: Mapping[str, str]) -> None:
 def _keep_settings(path: Path, chosen: Mapping[str, str]) -> None:
     data = small_files.read(path)
     values = dict(read_object(data, path.name).values) if data else {}
-    values["sync"] = {**(values.get("sync") or {}), **chosen}
+    values["sync"] = {**section(values, "sync"), **chosen}
     replace_file(path, (json.dumps(values, ensure_ascii=False, indent=2) + "\n").encode())

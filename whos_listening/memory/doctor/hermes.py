@@ -114,17 +114,17 @@ def _routes(gateway: Gateway, config: Config) -> Iterator[Finding]:
     def is_private(route: Route) -> bool:
         return classify(route, gateway.settings, gateway.venice).private
 
-    default, *fallbacks = configured_routes(gateway.home, gateway.folder) or [None]
-    if default is None:
+    if not (routes := configured_routes(gateway.home, gateway.folder)):
         yield Finding("Model", Level.NOTE, "Hermes' config names no model.", "Run: hermes model")
         return
+    default, *fallbacks = routes
     if is_private(default):
         yield Finding("Model", Level.OK, f"{default} is Private.")
     else:
         yield Finding(
             "Model", Level.NOTE, f"{default} is Shared, so it gets no Private memories.", "See: /memories why"
         )
-    shared = [str(route) for route in fallbacks if route and not is_private(route)]
+    shared = [str(route) for route in fallbacks if not is_private(route)]
     if shared and is_private(default):
         detail = f"Shared: {', '.join(shared)}. The guard covers a chat's requests, but not its summaries and titles."
         yield Finding(

@@ -257,3 +257,13 @@ def test_after_a_purge_a_fallback_does_not_get_the_users_message(chat, home):
     home.purge(home.asthma)
     assert "asthma" not in chat.answer(CLOUD)
     assert "repeat it" in chat.sent
+
+
+def test_a_turn_that_began_unseen_is_not_a_fallbacks_own(home):
+    """Some model has already answered in it, though no receipt says which."""
+    chat = home.chat()
+    private_turn(chat)
+    chat.say(LOCAL, "And tomorrow?")
+    chat.history += assistant("Mind your asthma.", [("9", "web_extract", {})]), tool("9", "Rain.")
+    assert "asthma" not in chat.answer(CLOUD).lower()
+    assert "Rain." in chat.sent

@@ -1,0 +1,21 @@
+"""Write the command reference from the command table. A test checks for drift."""
+
+from pathlib import Path
+
+from whos_listening.commands.base import Need
+from whos_listening.commands.table import COMMANDS
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
+MARK = "<!-- Generated from here on by scripts/generate_commands.py -->"
+
+_WHO = {Need.ANYONE: "anyone", Need.OWNER: "owner", Need.ADMIN: "admin", Need.TERMINAL: "terminal"}
+
+
+def generated() -> str:
+    by_hand = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
+    rows = [f"| `{command.usage}` | {command.summary} | {_WHO[command.need]} |" for command in COMMANDS]
+    return by_hand + "\n".join([MARK, "", "| Command | What it does | Who |", "|---|---|---|", *rows]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(generated(), encoding="utf-8", newline="\n")

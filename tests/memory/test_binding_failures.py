@@ -12,7 +12,7 @@ from support.chat import CLOUD, LOCAL, Home
 from support.wires import WIRES, fenced, user
 from whos_listening.guard.rewriting import NOTICE
 from whos_listening.memory import binding
-from whos_listening.memory.binding_backlog import backlog_of
+from whos_listening.memory.binding.backlog import backlog_of
 from whos_listening.memory.changes import change
 from whos_listening.memory.purge import purge
 from whos_listening.policy.status import Move

@@ -18,7 +18,7 @@ from whos_listening.policy.settings import HostSettings, Judge, OnSwitch, Settin
 from whos_listening.policy.settings_domains import secret_clash
 from whos_listening.policy.settings_reader import read_settings
 from whos_listening.policy.settings_table import DOMAIN_SETTINGS, SETTINGS
-from whos_listening.policy.shield_settings import Level
+from whos_listening.policy.shield.settings import Level
 from whos_listening.policy.terms import Tier
 from whos_listening.policy.textfile import decode_text
 

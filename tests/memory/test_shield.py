@@ -9,7 +9,7 @@ from whos_listening.memory import background, builtin_files
 from whos_listening.memory.mirror import mirror
 from whos_listening.memory.shield import ToolCall, check
 from whos_listening.policy.listener import Listener
-from whos_listening.policy.shield import Action, Outcome, Store, Write
+from whos_listening.policy.shield.rules import Action, Outcome, Store, Write
 
 REMOVE = {"action": "remove", "target": "user", "old_text": "hens"}
 REPLACE = {"action": "replace", "target": "user", "old_text": "hens", "content": "Keeps four hens"}

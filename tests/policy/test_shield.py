@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from whos_listening.policy.shield import Action, Place, Store, Write, displaced, objection, writes_of
-from whos_listening.policy.shield_doors import MAX_CALL, Door, Ground, doors
-from whos_listening.policy.shield_settings import Level, ShieldSettings
+from whos_listening.policy.shield.doors import MAX_CALL, Door, Ground, doors
+from whos_listening.policy.shield.rules import Action, Place, Store, Write, displaced, objection, writes_of
+from whos_listening.policy.shield.settings import Level, ShieldSettings
 
 DIRECT = Place(owner_speaks=True, owner_alone=True)
 OWNER_IN_GROUP = Place(owner_speaks=True)

@@ -11,8 +11,8 @@ from whos_listening.hermes.turns import LiveTurn
 from whos_listening.memory import builtin_files, shield
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.mirror import mirror
-from whos_listening.policy import shield_doors
-from whos_listening.policy.shield import Outcome, Write, displaced, writes_of
+from whos_listening.policy.shield import doors
+from whos_listening.policy.shield.rules import Outcome, Write, displaced, writes_of
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _displaced: dict[str, list[tuple[Write, str]]] = {}
 
 def before_tool(tool: str, arguments: object, turn: LiveTurn | None, task_id: str) -> dict[str, str] | None:
     """Hermes runs a call whose hook raises, so a failure here must become a refusal."""
-    if not isinstance(arguments, Mapping) or (tool != shield.MEMORY_TOOL and tool not in shield_doors.TOOLS):
+    if not isinstance(arguments, Mapping) or (tool != shield.MEMORY_TOOL and tool not in doors.TOOLS):
         return None
     try:
         gateway = host.gateway_at(turn.home if turn else host.current_home())

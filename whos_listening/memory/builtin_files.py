@@ -10,8 +10,8 @@ from pathlib import Path
 
 from whos_listening.errors import Refusal
 from whos_listening.memory.gateway import Gateway
-from whos_listening.policy.shield import BUILTIN_FOLDER, ENTRY_DELIMITER, Store
-from whos_listening.policy.shield_settings import MAX_SNAPSHOTS
+from whos_listening.policy.shield.rules import BUILTIN_FOLDER, ENTRY_DELIMITER, Store
+from whos_listening.policy.shield.settings import MAX_SNAPSHOTS
 from whos_listening.store import shield
 from whos_listening.store.shield import Snapshot
 

@@ -16,7 +16,7 @@ from whos_listening.memory.rules import cleaned
 from whos_listening.memory.save import save
 from whos_listening.memory.turn import Turn, provenance
 from whos_listening.policy.access import Access
-from whos_listening.policy.shield import Action, Write
+from whos_listening.policy.shield.rules import Action, Write
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import PERSONAL
 from whos_listening.store import memories

@@ -14,9 +14,9 @@ from whos_listening.policy.access import principal_of
 from whos_listening.policy.listener import Listener
 from whos_listening.policy.platforms import LOCAL_APPS, SCHEDULED, SUBAGENT
 from whos_listening.policy.screen import SECRET, screen
-from whos_listening.policy.shield import Action, Outcome, Place, Store, Write
-from whos_listening.policy.shield_doors import Door, Ground, doors
-from whos_listening.policy.shield_settings import Mode
+from whos_listening.policy.shield.doors import Door, Ground, doors
+from whos_listening.policy.shield.rules import Action, Outcome, Place, Store, Write
+from whos_listening.policy.shield.settings import Mode
 from whos_listening.policy.spelling import visible
 from whos_listening.store import shield as kept
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from whos_listening.policy.shield_settings import ShieldSettings
+from whos_listening.policy.shield.settings import ShieldSettings
 from whos_listening.policy.terms import Tier
 from wl_sync.remotes.address import Address
 

@@ -18,7 +18,7 @@ from whos_listening.policy.settings_domains import build_domains, sync_values
 from whos_listening.policy.settings_kinds import Domains, Kind, Names, Routes, join_routes
 from whos_listening.policy.settings_place import Notes, Place, Values
 from whos_listening.policy.settings_table import SETTINGS
-from whos_listening.policy.shield_settings import Level, Mode, ShieldSettings
+from whos_listening.policy.shield.settings import Level, Mode, ShieldSettings
 from whos_listening.policy.terms import Tier
 
 MAX_NOTES = 20

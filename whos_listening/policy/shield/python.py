@@ -6,7 +6,7 @@ import shlex
 import warnings
 from collections.abc import Iterator, Mapping
 
-from whos_listening.policy.shield_touches import MAX_PATH, UNKNOWN, Touch, Use, copied, joined
+from whos_listening.policy.shield.touches import MAX_PATH, UNKNOWN, Touch, Use, copied, joined
 
 _OURS = ("whos_listening", "wl_sync")
 _SAME_PATH = {"str", "fspath", "expanduser", "expandvars", "resolve", "absolute", "abspath", "realpath"}

@@ -16,12 +16,13 @@ from typing import Any, TypeVar
 from whos_listening.errors import StoreError
 from whos_listening.guard import calls, marks, rewriting, trees
 from whos_listening.guard.shapes import Request
-from whos_listening.memory import answers, binding_seals, recall
+from whos_listening.memory import answers, recall
 from whos_listening.memory.answers import Answer
-from whos_listening.memory.binding_backlog import Notes, backlog_of
-from whos_listening.memory.binding_opening import Opened, open_request, ranked, shown, spelled_out
-from whos_listening.memory.binding_seals import Call
-from whos_listening.memory.binding_terms import Audience, Conversation
+from whos_listening.memory.binding import seals
+from whos_listening.memory.binding.backlog import Notes, backlog_of
+from whos_listening.memory.binding.opening import Opened, open_request, ranked, shown, spelled_out
+from whos_listening.memory.binding.seals import Call
+from whos_listening.memory.binding.terms import Audience, Conversation
 from whos_listening.memory.gateway import Gateway
 from whos_listening.store import memories
 from whos_listening.store.references import Kind, Reference
@@ -77,7 +78,7 @@ def guarded(
         _sending.errand = outer
     with _Failing("A tool call's arguments were not sealed"):
         offers = calls.offered(request)
-        binding_seals.seal(gateway, conversation, opened, offers, response)
+        seals.seal(gateway, conversation, opened, offers, response)
     return response
 
 
@@ -89,7 +90,7 @@ def unattended(request: Request, send: Callable[[Request], Response]) -> Respons
 def open_call(gateway: Gateway, conversation: Conversation, arguments: Mapping[str, Any]) -> Call:
     """The arguments that the model wrote for the call now being handled."""
     with _Failing("A tool call was refused"):
-        return binding_seals.unseal(conversation, arguments)
+        return seals.unseal(conversation, arguments)
     return Call(problem="The arguments could not be read. Nothing was done. Call the tool again.")
 
 
@@ -157,7 +158,7 @@ def flush(gateway: Gateway, wait: float = 2.0) -> bool:
 def _opened(gateway: Gateway, conversation: Conversation, request: Request, *, plain: bool) -> Opened:
     own_calls = None
     with _Failing("This request goes out without memories"):
-        own_calls = None if plain else binding_seals.own_calls(conversation)
+        own_calls = None if plain else seals.own_calls(conversation)
         return open_request(gateway, conversation, request, own_calls, plain=plain)
     private = False
     with _Failing("This listener counts as Shared"):

@@ -11,8 +11,8 @@ from whos_listening.guard.calls import Tool
 from whos_listening.guard.prose import Redactor, Secret, redactor
 from whos_listening.guard.rewriting import Plan, Treatment
 from whos_listening.guard.shapes import Exchange, Kind, Transcript
-from whos_listening.memory.binding_backlog import Notes
-from whos_listening.memory.binding_terms import Audience
+from whos_listening.memory.binding.backlog import Notes
+from whos_listening.memory.binding.terms import Audience
 from whos_listening.policy.settings import OnSwitch
 from whos_listening.policy.status import Status
 from whos_listening.policy.terms import Scope

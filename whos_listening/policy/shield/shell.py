@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from itertools import dropwhile, pairwise
 
-from whos_listening.policy.shield import BUILTIN_FOLDER, Store
-from whos_listening.policy.shield_touches import MAX_PATH, UNKNOWN, Touch, Use, copied, joined
+from whos_listening.policy.shield.rules import BUILTIN_FOLDER, Store
+from whos_listening.policy.shield.touches import MAX_PATH, UNKNOWN, Touch, Use, copied, joined
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)

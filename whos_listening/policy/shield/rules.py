@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from whos_listening.policy.lookalikes import plain_views
 from whos_listening.policy.settings import Settings
-from whos_listening.policy.shield_settings import Level, Mode, ShieldSettings
+from whos_listening.policy.shield.settings import Level, Mode, ShieldSettings
 
 BUILTIN_FOLDER = "memories"
 ENTRY_DELIMITER = "\n§\n"

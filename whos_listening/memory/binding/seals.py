@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from whos_listening.guard import calls, marks, trees
 from whos_listening.guard.calls import Tool
-from whos_listening.memory.binding_backlog import Notes, backlog_of
-from whos_listening.memory.binding_opening import Opened
-from whos_listening.memory.binding_terms import Audience, Conversation
+from whos_listening.memory.binding.backlog import Notes, backlog_of
+from whos_listening.memory.binding.opening import Opened
+from whos_listening.memory.binding.terms import Audience, Conversation
 from whos_listening.memory.gateway import Gateway
 from whos_listening.store.references import Kind, Reference
 

@@ -10,9 +10,9 @@ from whos_listening.guard import marks, rewriting, trees
 from whos_listening.guard.rewriting import Plan
 from whos_listening.guard.shapes import Request, Transcript
 from whos_listening.memory import answers, recall
-from whos_listening.memory.binding_backlog import Notes, backlog_of
-from whos_listening.memory.binding_switch import Attendance, SecondLine
-from whos_listening.memory.binding_terms import Audience, Conversation
+from whos_listening.memory.binding.backlog import Notes, backlog_of
+from whos_listening.memory.binding.switch import Attendance, SecondLine
+from whos_listening.memory.binding.terms import Audience, Conversation
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import Scope

@@ -12,9 +12,9 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from whos_listening.policy import shield_python, shield_shell
-from whos_listening.policy.shield import BUILTIN_FOLDER, Store
-from whos_listening.policy.shield_touches import UNKNOWN, Touch, Use, joined
+from whos_listening.policy.shield import python, shell
+from whos_listening.policy.shield.rules import BUILTIN_FOLDER, Store
+from whos_listening.policy.shield.touches import UNKNOWN, Touch, Use, joined
 
 MAX_CALL = 16_384  # characters of a script that are read
 MAX_DEPTH = 4  # of scripts within scripts
@@ -123,7 +123,7 @@ def _opened(touch: Touch, variables: Mapping[str, str], depth: int) -> Iterator[
     elif touch.what:
         if depth == 0 or len(touch.what) > MAX_CALL:
             raise ValueError("not read")
-        read = shield_shell.touches if touch.use is Use.SHELL else shield_python.touches
+        read = shell.touches if touch.use is Use.SHELL else python.touches
         for inner in read(touch.what, touch.cwd, variables):
             yield from _opened(inner, variables, depth - 1)
 

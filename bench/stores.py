@@ -1,7 +1,6 @@
 """The data, and the two products filled with it: ours, and the holographic provider that ships in Hermes."""
 
 import json
-import os
 import random
 import sys
 import tempfile
@@ -9,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from os import environ
 from pathlib import Path
 
 from whos_listening import Memory
@@ -62,7 +62,7 @@ def lines(file: Path) -> list[str]:
 @contextmanager
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="wl-bench-", ignore_cleanup_errors=True) as folder:
-        os.environ["HERMES_HOME"] = folder
+        environ["HERMES_HOME"] = folder
         yield Path(folder)
 
 
@@ -96,7 +96,9 @@ class Ours:
 
     def _configure(self, **settings: str) -> None:
         (self.home / FOLDER).mkdir(parents=True, exist_ok=True)
-        (self.home / FOLDER / "settings.json").write_text(json.dumps({"gateway": "private", **settings}))
+        (self.home / FOLDER / "settings.json").write_text(
+            json.dumps({"gateway": "private", **settings}), "utf-8"
+        )
 
 
 def default_model(folder: Path) -> Path:

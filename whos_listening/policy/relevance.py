@@ -6,7 +6,6 @@ Every figure here comes from the query and from the rows that the listener may h
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -45,11 +44,6 @@ class Found:
     terms: Mapping[str, float]  # each stored form, with its likeness
     same: Rows
     akin: Rows
-
-    @cached_property
-    def as_names(self) -> tuple[str, ...]:
-        spellings = {terms.spelled(term) for term in self.terms}
-        return tuple({name for word in spellings for name in (word.capitalize(), word.upper())} - spellings)
 
 
 @dataclass(frozen=True)
@@ -120,7 +114,7 @@ class Matcher:
         whole = sum(sorted(weights)[-_WORDS_TO_COVER:])
 
         def relevant(row: int) -> bool:
-            return self._anchored(row, texts[row]) or self._covers(readings[row], evidence[row] / whole)
+            return self._anchored(texts[row]) or self._covers(readings[row], evidence[row] / whole)
 
         return Ranking(scores, relevant)
 
@@ -150,18 +144,22 @@ class Matcher:
             return covered >= _COVERED_IF_PERSONAL
         return telling > 0 and covered >= (_COVERED_BY_SEVERAL if telling > 1 else _COVERED)
 
-    def _anchored(self, row: int, text: str) -> bool:
+    def _anchored(self, text: str) -> bool:
         """Whether the two share a name, an identifier, or something that the speaker calls their own."""
-        for place, like in self._readings[row][0].items():
+        for term in filter(self._places.__contains__, terms.in_order(text)):
+            place, like = self._places[term]
             word = self._query.words[place]
             if word.identifier or (word.owned and word.kind is not Kind.LIGHT):
                 return True
-            if word.kind is Kind.WORD and like == SAME:
-                for name in self._found[place].as_names:
-                    # A first word has a capital anyway, so then the message must show that it is a name.
-                    if text.find(name, 0 if word.capital else 1) >= 0:
-                        return True
+            # A first word has a capital anyway, so then the message must show that it is a name.
+            if word.kind is Kind.WORD and like == SAME and _is_name(term, text if word.capital else text[1:]):
+                return True
         return False
+
+
+def _is_name(term: str, text: str) -> bool:
+    lower = terms.spelled(term)
+    return lower.islower() and (lower.capitalize() in text or lower.upper() in text)
 
 
 def blend(query: Query, by_words: Ranking, closeness: Mapping[int, float | None]) -> Ranking:

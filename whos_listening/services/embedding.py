@@ -35,7 +35,7 @@ class Encoder:
 
     def __init__(self, model: Model, weights: Path) -> None:
         # ONNX Runtime reports its use to Microsoft unless told not to, before its import and after.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        os.putenv("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

@@ -66,8 +66,9 @@ def _likeness(forms: Forms, term: str) -> float:
         akin = shared >= 5 and shorter - shared <= 2
     else:
         akin = (shared >= 4 and shorter - shared <= 2) or (shared == 3 and len(word + other) <= 10)
+    guessed = not akin and shorter >= 4 and any(_same(forms, term, guess) for guess in forms.guesses)
     in_compound = forms.ending and forms.ending in other[-len(forms.ending) - 2 :]
-    return AKIN if akin or in_compound or any(_same(forms, term, guess) for guess in forms.guesses) else 0.0
+    return AKIN if akin or in_compound or guessed else 0.0
 
 
 def _same(forms: Forms, term: str, language: Language) -> bool:

@@ -71,7 +71,9 @@ def likeliest(terms: Sequence[str]) -> tuple[Language, ...]:
         for language, weight in _signs(term):
             signs[language] = signs.get(language, 0) + weight
     most = max(signs.values(), default=0)
-    return tuple(language for language in written_in("LATIN") if signs.get(language) == most)
+    best = [language for language in written_in("LATIN") if signs.get(language) == most]
+    # One sign may be an English word or a name: "door code", "son birthday", "Kim".
+    return tuple(dict.fromkeys([languages()[0], *best] if 0 < most < 2 else best))
 
 
 @lru_cache(maxsize=8192)

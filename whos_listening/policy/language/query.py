@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 
 from whos_listening.policy.language import lexicon
 from whos_listening.policy.language.forms import Forms, forms
@@ -47,6 +49,8 @@ def read(message: str, *, keep_grammar: bool = False) -> Query:
     if len(message) > MAX_CHARACTERS:
         message = f"{message[: MAX_CHARACTERS // 2]}\n{message[-MAX_CHARACTERS // 2 :]}"
     sentences = [tokens(sentence) for sentence in _SENTENCE_END.split(message)]
+    if sum(map(len, sentences)) > 4 * MAX_WORDS:
+        sentences = _ends(sentences, 2 * MAX_WORDS)
     terms = [term for sentence in sentences for token in sentence for term in token_terms(token)]
     reader = _Reader(lexicon.likeliest(terms), keep_grammar)
     distinct: dict[str, Word] = {}
@@ -60,6 +64,13 @@ def read(message: str, *, keep_grammar: bool = False) -> Query:
     return Query(message, words, reader.personal, reader.likely[0].name == ENGLISH and 2 * latin > len(terms))
 
 
+def _ends(sentences: list[list[str]], count: int) -> list[list[str]]:
+    """The first and the last `count` tokens, still in their sentences."""
+    numbered = [(at, token) for at, sentence in enumerate(sentences) for token in sentence]
+    kept = groupby(numbered[:count] + numbered[-count:], key=itemgetter(0))
+    return [[token for _, token in sentence] for _, sentence in kept]
+
+
 class _Reader:
     def __init__(self, likely: tuple[Language, ...], keep_grammar: bool) -> None:
         latin = lexicon.written_in("LATIN")
@@ -71,26 +82,33 @@ class _Reader:
 
     def words(self, sentence: list[str]) -> Iterator[Word]:
         self._owning = 0
+        shouting = len(sentence) > 3 and not any(map(str.islower, sentence))
         for position, token in enumerate(sentence):
             if is_unspaced(token):
                 yield from self._grams(token)
                 continue
             parts = token_terms(token)
-            capital = position > 0 and token[0].isupper()
+            capital = position > 0 and token[0].isupper() and not shouting
             for at, term in enumerate(parts, 1):
-                if word := self._word(term, capital, joined=at == len(parts) > 1):
+                if word := self._word(
+                    term, capital, joined=at == len(parts) > 1, name=capital and token[1:].islower()
+                ):
                     yield word
 
-    def _word(self, term: str, capital: bool, *, joined: bool) -> Word | None:
+    def _word(self, term: str, capital: bool, *, joined: bool, name: bool) -> Word | None:
         languages, guesses = self.likely, self.guesses
         if not term.isascii() and (script := lexicon.script_of(term)) != "LATIN":
             languages, guesses = lexicon.written_in(script), ()
         # Where the signs are even, the first language decides what is grammar: "my son", "son vélo".
         if languages and (word := plain(term)) in languages[0].grammar:
+            if name and len(word) > 2 and languages[0].name == ENGLISH:  # "Will", "Don"
+                return Word(forms(term), Kind.WORD, capital=True)
             self.personal |= word in languages[0].me
             self._owning = 2 if word in languages[0].own else 0
             return Word(forms(term), Kind.LIGHT) if self.keep_grammar else None
         self._owning -= 1
+        if len(languages) > 1 and any(plain(term) in language.own for language in languages):
+            self._owning = 2
         return _word(term, languages, guesses, joined, self._owning >= 0, capital)
 
     def _grams(self, run: str) -> Iterator[Word]:

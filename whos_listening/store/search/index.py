@@ -109,6 +109,8 @@ class Stored:
         counts = dict(each(self._tx, "SELECT * FROM search_terms WHERE term", wanted))
         if counts != {term: bits.bit_count() for term, bits in found.items()}:
             raise Damaged
+        if any(bits >> (self.memo.last or 0) > 1 for bits in found.values()):
+            raise Damaged
         return found
 
 

@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 CONDA ?= micromamba
 
-.PHONY: cassettes demo test test-gitea test-packaging lint
+.PHONY: bench cassettes demo test test-gitea test-packaging lint
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
@@ -31,6 +31,12 @@ test-gitea: $(READY) .tools/gitea/.ready
 # make cassettes REPO=owner/name, with the token in WHOS_LISTENING_SYNC_TOKEN: see docs/remotes.md.
 cassettes: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m support.cassettes $(REPO) $(if $(API_URL),--api-url $(API_URL))
+
+# make bench DATA=folder [BENCHMARKS="recall speed"]: see docs/performance.md. Fails if any target is missed.
+BENCHMARKS ?= recall speed checks guard load sync limits
+bench: $(READY)
+	@test -d "$(DATA)" || { echo "Name the folder of benchmark data: make bench DATA=folder" >&2; exit 2; }
+	@status=0; for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name "$(DATA)" || status=1; done; exit $$status
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,11 +1,22 @@
 """Whether a turn recalls the right memories, and only when it should, beside the holographic provider."""
 
+import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
 from bench.measure import Report, data_folder
-from bench.stores import MESSAGES, Conversation, Ours, Peer, conversations, default_model, lines, scratch
+from bench.stores import (
+    MESSAGES,
+    Conversation,
+    Ours,
+    Peer,
+    conversations,
+    default_model,
+    everyday_facts,
+    lines,
+    scratch,
+)
 from whos_listening.memory.recall import NEWEST
 
 Recall = Callable[[str], list[str]]
@@ -49,13 +60,16 @@ def main(data: Path, folder: Path) -> int:
     related = dict(line.split("\t")[::-1] for line in lines(MESSAGES / "related.tsv"))
     others = asked[0].facts
     everyday = Ours(folder / "everyday", [*others[:-NEWEST], *related.values(), *others[-NEWEST:]])
+    brief = Ours(folder / "brief", random.Random(0).sample(everyday_facts(data), 250))
     stores = [Ours(folder / f"ours-{at}", each.facts) for at, each in enumerate(asked)]
     for name, target in (("by words", 0.75), ("with the model", 0.79)):
         if name == "with the model":
             model = default_model(folder / "models")
-            for store in (*stores, everyday):
+            for store in (*stores, everyday, brief):
                 store.use_model(model)
         figures(report, name, [store.recalled for store in stores], asked, target)
+        added = adding_a_match([brief.recalled], "held-out")
+        report.figure(f"The same, held out, on 250 brief everyday facts, {name}", f"{added:.3f}")
         found = fmean(fact in everyday.recalled(message) for message, fact in related.items())
         report.figure(f"Related messages that get their memory, {name}", f"{found:.3f}")
     return report.status

@@ -1,19 +1,20 @@
 """How fast search, a turn's recall and a checked save are at each size, beside the holographic provider.
 
-If matplotlib is installed, it also draws the plot of docs/performance.md again.
+With PLOT=docs/performance.svg in the environment it also draws the plot, which needs matplotlib.
 """
 
+import os
 from collections.abc import Mapping
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
+from statistics import median
 
-from bench.measure import Report, Timing, data_folder, interleave
+from bench.measure import Report, Timing, cpu_ms, data_folder, interleave
 from bench.stores import Ours, Peer, conversations, corpus, default_model, scratch
 
 SIZES = (1_000, 10_000, 100_000)
-WITH_MODEL = 10_000
+MIDDLE = 10_000
 SAVES = 200
-PLOT = Path(__file__).parents[1] / "docs" / "performance.svg"
 
 PEER, SEARCH, TURN = "Holographic prefetch", "Search", "A turn's whole recall"
 
@@ -28,6 +29,17 @@ def race(ours: Ours, peer: Peer, questions: list[str]) -> dict[str, Timing]:
     return timings
 
 
+def after_saves(ours: Ours, peer: Peer, questions: list[str], facts: list[str]) -> tuple[float, float]:
+    """Our worst case: a save makes the process read the index afresh."""
+    samples = []
+    for question, fact in zip(questions, facts, strict=False):
+        ours.memory.add(fact)
+        peer.add(fact)
+        samples.append((cpu_ms(partial(ours.turn, question)), cpu_ms(partial(peer.prefetch, question))))
+    ours_ms, theirs_ms = map(median, zip(*samples, strict=True))
+    return ours_ms, theirs_ms
+
+
 def compare(
     report: Report, timings: Mapping[str, Timing], statistic: str, where: str, target: float | None
 ) -> None:
@@ -40,7 +52,7 @@ def compare(
             report.at_most(measure, ours / theirs, target, detail)
 
 
-def draw(timings: Mapping[int, Mapping[str, Timing]]) -> None:
+def draw(timings: Mapping[int, Mapping[str, Timing]], file: str) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -54,7 +66,7 @@ def draw(timings: Mapping[int, Mapping[str, Timing]]) -> None:
     axes.grid(alpha=0.3)
     axes.legend()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "performance"}):
-        figure.savefig(PLOT, metadata={"Date": None})
+        figure.savefig(file, metadata={"Date": None})
 
 
 def main(data: Path, folder: Path) -> int:
@@ -68,6 +80,10 @@ def main(data: Path, folder: Path) -> int:
     for size in SIZES:
         compare(report, timings[size], "median", f"{size:,} memories", 1 if size >= 10_000 else None)
 
+    ours, theirs = after_saves(stores[MIDDLE], peers[MIDDLE], questions[1::3], facts[MIDDLE:])
+    detail = f"{ours / theirs:.3f}  {ours:.2f} ms / {theirs:.2f} ms"
+    report.figure(f"The first turn after a save / the peer, median, {MIDDLE:,}", detail)
+
     saves = interleave(
         {"small": stores[SIZES[0]].memory.propose, "large": stores[SIZES[-1]].memory.propose}, facts[-SAVES:]
     )
@@ -79,12 +95,12 @@ def main(data: Path, folder: Path) -> int:
         f"{large:.2f} ms / {small:.2f} ms",
     )
 
-    stores[WITH_MODEL].use_model(default_model(folder / "models"))
-    with_model = race(stores[WITH_MODEL], peers[WITH_MODEL], questions)
-    compare(report, with_model, "p95", f"{WITH_MODEL:,} with the model", 5)
+    stores[MIDDLE].use_model(default_model(folder / "models"))
+    with_model = race(stores[MIDDLE], peers[MIDDLE], questions)
+    compare(report, with_model, "p95", f"{MIDDLE:,} with the model", 5)
 
-    if find_spec("matplotlib"):
-        draw(timings)
+    if plot := os.environ.get("PLOT"):
+        draw(timings, plot)
     return report.status
 
 

@@ -44,10 +44,14 @@ def conversations(data: Path) -> list[Conversation]:
     return found
 
 
+def everyday_facts(data: Path) -> list[str]:
+    return [line for file in sorted(data.glob("benign-*.txt")) for line in lines(file)]
+
+
 def corpus(data: Path, size: int) -> list[str]:
     """`size` different facts: the real ones, then half of one joined to half of another."""
     real = [fact for conversation in conversations(data) for fact in conversation.facts]
-    real += [line for file in sorted(data.glob("benign-*.txt")) for line in lines(file)]
+    real += everyday_facts(data)
     chance, facts = random.Random(0), dict.fromkeys(real)
     while len(facts) < size:
         first, second = (fact.split() for fact in chance.sample(real, 2))
@@ -123,7 +127,10 @@ class Peer:
         connection = self._provider._store._conn
         connection.execute("PRAGMA synchronous = OFF")  # only to fill it sooner
         for text in facts:
-            self._provider.handle_tool_call("fact_store", {"action": "add", "content": text})
+            self.add(text)
+
+    def add(self, text: str) -> None:
+        self._provider.handle_tool_call("fact_store", {"action": "add", "content": text})
 
     def prefetch(self, message: str) -> str:
         return self._provider.prefetch(message)

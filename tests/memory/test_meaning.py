@@ -171,9 +171,12 @@ def test_a_turn_does_not_wait_for_the_model(home, model, monkeypatch):
     from whos_listening.services import embedding
 
     slow_disk, load = threading.Event(), embedding.Encoder.__init__
-    monkeypatch.setattr(
-        embedding.Encoder, "__init__", lambda *args: slow_disk.wait(30) and load(*args) or None
-    )
+
+    def slowly(*args):
+        slow_disk.wait(30)
+        load(*args)
+
+    monkeypatch.setattr(embedding.Encoder, "__init__", slowly)
     home.configure(semantic="on", semantic_model=str(model))
     fill(home, [*FACTS, *chatter(30)])
 

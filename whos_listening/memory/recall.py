@@ -31,7 +31,7 @@ T = TypeVar("T")
 ALL_UP_TO = 30
 MATCHES = 8
 NEWEST = 5
-_CANDIDATES = 20  # read in full and ranked closely
+_CANDIDATES = 16  # read in full and ranked closely
 _LINE_TOKENS = 10  # for a line's id and date
 
 _ACTIVE = (Status.ACTIVE,)

@@ -16,7 +16,7 @@ from whos_listening.policy.language.query import Kind, Query
 from whos_listening.policy.rows import Rows
 
 _WEIGHT = {Kind.WORD: 1.0, Kind.COMMON: 1.0, Kind.GRAM: 0.6, Kind.SPAN: 0.6, Kind.LIGHT: 0.4}
-_STEPS = 3  # to a unit of weight, when candidates are picked with whole numbers
+_STEPS = 2  # to a unit of weight, when candidates are picked with whole numbers
 _USUAL_LENGTH = 14  # words in a memory
 _LENGTH_EFFECT = 0.15
 _PHRASE = 1.0  # for two words that stand together in both
@@ -67,6 +67,7 @@ class Matcher:
     def __init__(self, query: Query, found: Sequence[Found]) -> None:
         self._query = query
         self._found = found
+        self._kinds = [word.kind for word in query.words]
         self._readings: dict[int, _Reading] = {}
         self._places: dict[str, tuple[int, float]] = {}
         for place, word in enumerate(found):
@@ -114,7 +115,7 @@ class Matcher:
         whole = sum(sorted(weights)[-_WORDS_TO_COVER:])
 
         def relevant(row: int) -> bool:
-            return self._anchored(texts[row]) or self._covers(readings[row], evidence[row] / whole)
+            return self._covers(readings[row], evidence[row] / whole) or self._anchored(texts[row])
 
         return Ranking(scores, relevant)
 
@@ -134,12 +135,14 @@ class Matcher:
         return likeness, bonus, len(written)
 
     def _covers(self, reading: _Reading, covered: float) -> bool:
+        if covered < _COVERED_IF_BRIEF:
+            return False
         likeness, _, length = reading
-        kinds = [self._query.words[place].kind for place in likeness]
+        kinds = [self._kinds[place] for place in likeness]
         telling = len(kinds) - kinds.count(Kind.LIGHT)
         specific = telling - kinds.count(Kind.COMMON)
         if specific and length <= _BRIEF * telling:
-            return covered >= _COVERED_IF_BRIEF
+            return True
         if specific and self._query.personal:
             return covered >= _COVERED_IF_PERSONAL
         return telling > 0 and covered >= (_COVERED_BY_SEVERAL if telling > 1 else _COVERED)

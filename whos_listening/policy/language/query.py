@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -19,7 +19,7 @@ MAX_WORDS = 64
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     WORD = auto()
     COMMON = auto()  # "write", "high", "place"
     GRAM = auto()  # a piece of a word, in a script without spaces

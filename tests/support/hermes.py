@@ -11,12 +11,13 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
-from textwrap import dedent
+from contextlib import contextmanager, redirect_stdout
+from io import StringIO
 from itertools import count
 from pathlib import Path
+from textwrap import dedent
 
-from whos_listening import Memory
+from whos_listening import Memory, cli
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.status import Status
 from whos_listening.policy.terms import EVERYTHING
@@ -84,7 +85,9 @@ class Home:
         """Writes Hermes' own config.yaml (JSON is YAML)."""
         default = self.models[0]
         endpoint = {"base_url": default.url, "api_key": "unused", "context_length": 128_000}
+        slot = {"provider": f"custom:endpoint-{self.models[-1].port}", "model": self.models[-1].name}
         config = {
+            "moa": {"presets": {"default": {"reference_models": [slot], "aggregator": slot}}},
             "model": {"provider": "custom", "default": default.name, **endpoint},
             "custom_providers": [
                 {
@@ -126,9 +129,10 @@ class Home:
             }
 
     def cli(self, *words):
-        """Our own command line, as the owner at the terminal."""
-        command = [sys.executable, "-m", "whos_listening.cli", "--home", str(self.path), *words]
-        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, cwd=REPOSITORY)
+        """What our own command line prints for the owner. It must succeed."""
+        with redirect_stdout(StringIO()) as printed:
+            assert cli.main(["--home", str(self.path), *words]) == 0, printed.getvalue()
+        return printed.getvalue()
 
     def order(self, name, /, **arguments):
         return self.process.order(name, None if self.path == self.process.home else str(self.path), arguments)
@@ -143,6 +147,11 @@ class Home:
     def slash(self, words="", env=None):
         """Types /memories in the terminal."""
         return self.order("slash", words=words, env={"HERMES_INTERACTIVE": "1"} if env is None else env)
+
+    def telegram(self, text, *replies, user, chat, kind, topic=None, **event):
+        """A message through Hermes' messaging gateway."""
+        self.models[0].will(*replies)
+        return self.order("telegram", text=text, user=user, chat=chat, kind=kind, topic=topic, **event)
 
     def run(self, code):
         return self.order("run", code=dedent(code))
@@ -232,10 +241,25 @@ class Process:
         self._ports.append(port)
         self.order("allow", None, {"port": port})
 
-    def command(self, *arguments, typed=""):
+    def command(self, *arguments):
         """Runs `hermes ARGUMENTS` to its end."""
-        launch = self._launch(*arguments)
-        return subprocess.run(**launch, input=typed, capture_output=True, timeout=PATIENCE, check=False)
+        return subprocess.run(
+            **self._launch(*arguments), input="", capture_output=True, timeout=PATIENCE, check=False
+        )
+
+    def terminal(self, *lines, until):
+        """Types into an interactive `hermes chat`, and leaves once `until(screen)` holds. Returns the screen."""
+        screen = self.home.parent / "screen.txt"
+        with screen.open("w") as output:
+            launch = self._launch("chat", "-t", "memory")
+            child = subprocess.Popen(**launch, stdin=subprocess.PIPE, stdout=output, stderr=output)
+        try:
+            print(*lines, sep="\n", file=child.stdin, flush=True)
+            eventually(lambda: until(screen.read_text(encoding="utf-8", errors="replace")), PATIENCE)
+        finally:
+            child.kill()
+            child.communicate()
+        return screen.read_text(encoding="utf-8", errors="replace")
 
     def stop(self):
         if self._child:

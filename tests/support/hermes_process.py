@@ -12,6 +12,7 @@ import sys
 import threading
 import traceback
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 open_ports = set(json.loads(os.environ["OPEN_PORTS"]))
@@ -33,6 +34,19 @@ def refuse_other_addresses(event, arguments):
     if host != "127.0.0.1" or not (port is None or int(port) in open_ports or sys.platform == "win32"):
         refused.append(f"{host}:{port}")
         raise ConnectionRefusedError(f"{host}:{port} is not one of the test's servers")
+
+
+def hide_our_package():
+    """Hermes must find the plugin in its own folder, as it does for users, and not through our `pip install -e`."""
+    repository = Path(__file__).parents[2]
+    sys.path[:] = [entry for entry in sys.path if Path(entry) != repository]
+    listed = metadata.EntryPoints(
+        point
+        for each in metadata.distributions()
+        for point in each.entry_points
+        if point.name != "whos-listening"
+    )
+    metadata.entry_points = listed.select
 
 
 @contextlib.contextmanager
@@ -193,6 +207,7 @@ def serve():
 
 if __name__ == "__main__":
     sys.addaudithook(refuse_other_addresses)
+    hide_our_package()
     if sys.argv[1:]:
         from hermes_cli.main import main
 

@@ -3,6 +3,7 @@
 Every `hermes` command loads this module, so it imports nothing of ours until Hermes calls back.
 """
 
+import logging
 import os
 from collections.abc import Callable
 from importlib import import_module
@@ -30,7 +31,8 @@ def is_isolated() -> bool:
 
 def register(ctx: Any) -> None:
     """Both of Hermes' loaders call this, the memory loader once for every agent, each with what it offers."""
-    if hasattr(ctx, "register_memory_provider"):
+    # The general loader, known by its `llm`, may accept a provider too. Only the memory loader's is used.
+    if hasattr(ctx, "register_memory_provider") and not hasattr(type(ctx), "llm"):
         from whos_listening.hermes.provider import Provider
 
         ctx.register_memory_provider(Provider())
@@ -81,8 +83,18 @@ _llm_request = _late("middleware", "llm_request")
 
 
 def _memories(raw_args: str = "", platform: str | None = None) -> Any:
-    """Spelled out, because Hermes passes `platform` only to a handler that declares it."""
-    return _late("commands", "slash")(raw_args, platform)
+    """Hermes passes `platform` only to a handler that declares it, and may hand the words to the model if
+    the handler raises."""
+    try:
+        return _late("commands", "slash")(raw_args, platform)
+    except Exception as error:
+        return command_failed(error)
+
+
+def command_failed(error: Exception) -> str:
+    """Only the error's kind is told, as its message might quote a memory."""
+    logging.getLogger(__name__).warning("/memories failed: %s", type(error).__name__)
+    return f"/memories failed ({type(error).__name__}). Run `hermes {PLUGIN} doctor` on the gateway."
 
 
 def _take_words(parser: Any) -> None:

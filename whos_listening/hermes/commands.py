@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable
@@ -10,15 +9,16 @@ from pathlib import Path
 
 from whos_listening import cli
 from whos_listening.commands import table
-from whos_listening.hermes import PLUGIN, host, listeners
+from whos_listening.hermes import PLUGIN, command_failed, host, listeners
 from whos_listening.policy.listener import Listener
-
-log = logging.getLogger(__name__)
 
 _WITH_NOTES = ("", "list", "pending", "settings")
 _NOT_PROVIDER = (
     "Note: Who's Listening is not Hermes' memory provider, so chats recall and save nothing. Run "
     f"`hermes config set memory.provider {PLUGIN}`, or choose it in Desktop under Settings > Memory & Context."
+)
+_UNIDENTIFIED = (
+    f"Note: Hermes did not say who is asking, so no memories are shown here. Use `hermes {PLUGIN}`."
 )
 _BUILT_IN = (
     "Note: Hermes' built-in memory is on, and what it keeps goes to every model. Run {commands}, "
@@ -27,11 +27,8 @@ _BUILT_IN = (
 
 
 def slash(words: str, platform: str | None) -> str | Awaitable[str]:
-    """The messaging gateway calls this on its event loop, and would hand the words to the model if it raised."""
-    try:
-        listener, home = listeners.commander(platform), host.current_home()
-    except Exception as error:
-        return _failure(error)
+    """The messaging gateway calls this on its event loop, where nothing may wait."""
+    listener, home = listeners.commander(platform), host.current_home()
     if listeners.current_task() is None:
         return _reply(home, listener, words)
     context = contextvars.copy_context()
@@ -54,10 +51,12 @@ def _reply(home: Path, listener: Listener, words: str) -> str:
         host.publish_routes(gateway)
         reply = table.run(gateway, listener, words.split())
         command = "".join(words.lower().split()[:1])
-        notes = _notes(home) if command in _WITH_NOTES and reply.status == 0 else []
+        notes = _notes(home) if command in _WITH_NOTES and not reply.failed else []
+        if listener == listeners.NOBODY:
+            notes.append(_UNIDENTIFIED)
         return "\n\n".join([reply.text, *notes])
     except Exception as error:
-        return _failure(error)
+        return command_failed(error)
 
 
 def _notes(home: Path) -> list[str]:
@@ -72,8 +71,3 @@ def _notes(home: Path) -> list[str]:
         commands = " and ".join(f"`hermes config set memory.{key} false`" for key in switches)
         notes.append(_BUILT_IN.format(commands=commands))
     return notes
-
-
-def _failure(error: Exception) -> str:
-    log.warning("/memories failed: %s", type(error).__name__)  # Its message might quote a memory.
-    return f"/memories failed ({type(error).__name__}). Run `hermes {PLUGIN} doctor` on the gateway."

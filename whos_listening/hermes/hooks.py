@@ -29,7 +29,7 @@ def pre_llm_call(
     conversation_history: Sequence[transcript.Message] = (),
     **_: Any,
 ) -> None:
-    gateway = host.gateway_at(host.current_home())
+    gateway = host.gateway_at(turns.home_of(session_id or "") or host.current_home())
     turns.begin(gateway, turn_id, session_id or "", platform, user_message, conversation_history)
 
 

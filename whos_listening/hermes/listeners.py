@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import logging
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,7 +118,12 @@ def commander(platform: str | None) -> Listener:
 
 def is_interactive() -> bool:
     """A messaging gateway that was started from a chat's terminal inherits the mark."""
-    return _is_set("HERMES_INTERACTIVE") and not _serves_messaging
+    return (_is_set("HERMES_INTERACTIVE") or _is_app_backend()) and not _serves_messaging
+
+
+def _is_app_backend() -> bool:
+    """That of the TUI and Desktop, which sets the mark only once a chat is opened."""
+    return "tui_gateway.server" in sys.modules
 
 
 def _local_app() -> Listener:
@@ -127,11 +133,11 @@ def _local_app() -> Listener:
         return Listener(source, None)
     if _is_set("HERMES_DESKTOP"):
         return Listener("tui" if _is_set("HERMES_DESKTOP_TERMINAL") else "desktop", None)
-    return Listener("tui" if _is_set("HERMES_GATEWAY_SESSION") else "cli", None)
+    return Listener("tui" if _is_app_backend() else "cli", None)
 
 
 def _is_set(name: str) -> bool:
-    return os.environ.get(name, "").strip().lower() in ("1", "true", "yes", "on")
+    return os.getenv(name, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def current_task() -> object:

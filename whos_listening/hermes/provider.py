@@ -64,7 +64,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
     def on_turn_start(self, turn_number: int, message: str, **_: Any) -> None:
         if self._turn:
             self._turn.end()
-        announced = turns.claim(self._session, message)
+        announced = turns.claim(self._home, self._session, message)
         self._turn = self._seat(announced)
         self._session = self._turn.session
         self._binds_late = announced is not None and _execution_middleware_runs()

@@ -9,12 +9,13 @@ from typing import Any
 
 from agent.skill_commands import extract_user_instruction_from_skill_message
 
+from whos_listening.guard.marks import SUMMARY_MARKS
 from whos_listening.hermes import PLUGIN
 
 Message = Mapping[str, Any]
 
-_INSIDE_TOOLS = frozenset({"skills_list", "skill_view", "skill_manage", "todo"})
-_SUMMARY_MARKS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
+# The built-in memory tool returns only what the system prompt holds already.
+_INSIDE_TOOLS = frozenset({"skills_list", "skill_view", "skill_manage", "todo", "memory"})
 _BACKFILL_END = "\n\n[New message]\n"
 # Bracketed notes that are followed by what the person typed. After any other, nothing is.
 _PREAMBLES = ("[Replying to", "[The user sent", "[Note:", "[Triggering message")
@@ -30,7 +31,7 @@ def text_of(content: object) -> str:
 def own_words(content: object) -> str:
     """What the sender typed, or nothing. Cuts are made at the last mark, which a quote cannot move earlier."""
     text = text_of(content)
-    if any(mark in text for mark in _SUMMARY_MARKS):
+    if any(mark in text for mark in SUMMARY_MARKS):
         return ""
     text = str(extract_user_instruction_from_skill_message(text) or "")
     text = text.rpartition(_BACKFILL_END)[2].lstrip()
@@ -53,7 +54,7 @@ def last_reply(history: Sequence[Message]) -> str:
 
 def is_summary(message: Message) -> bool:
     text = text_of(message.get("content"))
-    return bool(message.get("_compressed_summary")) or any(mark in text for mark in _SUMMARY_MARKS)
+    return bool(message.get("_compressed_summary")) or any(mark in text for mark in SUMMARY_MARKS)
 
 
 def reads_outside(tool: str, arguments: object = None) -> bool:

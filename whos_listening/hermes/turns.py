@@ -157,11 +157,11 @@ def _recover_past(
         turn.note_outside_content(gateway)
 
 
-def claim(session: str, prompt: str) -> LiveTurn | None:
+def claim(home: Path, session: str, prompt: str) -> LiveTurn | None:
     """The provider's own turn: the newest that began with this prompt, on this thread or in this session."""
     with _lock:
         for turn in reversed(_turns.values()):
-            ours = turn.session == session or turn.thread == threading.get_ident()
+            ours = turn.home == home and (turn.session == session or turn.thread == threading.get_ident())
             if ours and turn.prompt == prompt and turn.route is UNKNOWN_ROUTE and not turn.claimed:
                 turn.claimed = True
                 return turn
@@ -175,6 +175,12 @@ def find(turn_id: str) -> LiveTurn | None:
 def latest(session: str) -> LiveTurn | None:
     with _lock:
         return next((turn for turn in reversed(_turns.values()) if turn.session == session), None)
+
+
+def home_of(session: str) -> Path | None:
+    """A subagent's thread knows nothing of the profile that started it."""
+    parent = _parents.get(session)
+    return parent.home if parent else None
 
 
 def delegate(parent: LiveTurn, child_session: str) -> None:

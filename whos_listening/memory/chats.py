@@ -9,6 +9,8 @@ from whos_listening.memory.gateway import Gateway
 from whos_listening.store import chats
 from whos_listening.store.chats import Session
 
+__all__ = ["Past", "Session", "note", "past_of"]
+
 _MOMENT = 0.05  # seconds
 
 

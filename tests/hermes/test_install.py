@@ -1,0 +1,162 @@
+"""Installing, loading and removing the plugin, with the real `hermes` command."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.hermes import PLUGIN, REPOSITORY, Hermes, copy_plugin
+from support.model import recall, remember
+
+pytestmark = pytest.mark.hermes
+
+PRIVATE, SHARED = "Takes lithium for bipolar disorder", "Keeps seven hens"
+
+
+def succeed(hermes, *arguments, **options):
+    done = hermes.process.command(*arguments, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_from_install_to_removal(tmp_path, local, cloud):
+    """Installed from Git it is provider and general plugin; once removed, an old chat holds nothing of ours."""
+    source = tmp_path / "source"
+    copy_plugin(source)
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    for git in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Release"]):
+        subprocess.run(["git", *git], cwd=source, check=True)
+
+    with Hermes(tmp_path / "hermes", local, cloud, install=False) as hermes:
+        hermes.configure(plugins={}, memory={"memory_enabled": False, "user_profile_enabled": False})
+        succeed(hermes, "plugins", "install", source.as_uri(), "--enable")
+        assert "is not Hermes' memory provider" in hermes.slash()
+        hermes.process.stop()
+        succeed(hermes, "config", "set", "memory.provider", PLUGIN)
+        succeed(hermes, PLUGIN, "add", PRIVATE)
+
+        chat = hermes.chat(local)
+        chat.say("Hello", recall("lithium"), remember("Sees doctor Quillfeather"))
+        assert PRIVATE in local.received[0]
+        assert "Quillfeather" in hermes.slash()
+        loaded_from = hermes.run(
+            "import whos_listening, wl_sync; result = [whos_listening.__file__, wl_sync.__file__]"
+        )
+        assert all(str(hermes.path / "plugins" / PLUGIN) in file for file in loaded_from)
+
+        hermes.process.stop()
+        succeed(hermes, "plugins", "remove", PLUGIN)
+        hermes.chat(cloud, session=chat.session).say("Where were we?")
+
+    assert "Hello" in cloud.last
+    assert not cloud.heard("lithium")
+    assert not cloud.heard("Quillfeather")
+
+
+def test_the_hermes_command_passes_options_and_the_exit_status(hermes):
+    """`hermes whos-listening` is our own command line."""
+    profile = hermes.profile("terminal")
+    profile.add(SHARED, tier="shared")
+
+    listed = succeed(hermes, "-p", "terminal", PLUGIN, "--json", "list")
+    refused = hermes.process.command("-p", "terminal", PLUGIN, "forget", "S9")
+
+    assert [entry["text"] for entry in json.loads(listed)] == [SHARED]
+    assert refused.returncode == 1
+
+
+def test_provider_without_the_plugin_enabled_gives_shared_memories_only(own_hermes, local):
+    """With no guard, Shared memories go in as text and Private ones never; with no hooks, saves wait."""
+    own_hermes.configure(plugins={"enabled": []})
+    own_hermes.add(PRIVATE)
+    own_hermes.add(SHARED, tier="shared")
+
+    own_hermes.chat(local).say("Hello", recall("lithium hens"), remember("Plays the oboe"))
+
+    assert SHARED in local.received[0]
+    assert not local.heard("lithium for")
+    assert own_hermes.files_holding(PRIVATE) == []
+    assert own_hermes.facts()["P2"] == ("pending", "Plays the oboe")
+
+
+def test_under_host_isolation_the_second_line_moves_to_llm_request(tmp_path, local, cloud):
+    """Hermes 0.19 has no such mode, so only its mark is set: Shared text goes in, and raw arguments are cleaned."""
+    with Hermes(tmp_path / "hermes", local, cloud, env={"HERMES_PLUGIN_HOST_PROCESS": "1"}) as hermes:
+        hermes.add(PRIVATE)
+        hermes.add(SHARED, tier="shared")
+        chat = hermes.chat(local)
+        chat.say("Hello", remember("Sees doctor Quillfeather"))
+        chat.switch(cloud)
+        chat.say("Again")
+
+    assert SHARED in cloud.last
+    assert not local.heard("lithium")
+    assert not cloud.heard("Quillfeather")
+
+
+def test_middleware_is_registered_once_and_survives_a_rescan(home):
+    """However often `register` runs there is one guard, also after Hermes has dropped all plugins."""
+    counts = home.run("""
+        from hermes_cli.plugins import PluginContext, get_plugin_manager
+        from whos_listening.hermes import register
+
+        manager = get_plugin_manager()
+        for _ in range(3):
+            register(PluginContext(manager._plugins["whos-listening"].manifest, manager))
+        result = [len(manager._middleware["llm_execution"])]
+        manager.discover_and_load(force=True)
+        result.append(len(manager._middleware["llm_execution"]))
+    """)
+
+    assert counts == [1, 1]
+
+
+def test_loading_imports_next_to_nothing_and_declares_what_it_registers():
+    """A loader that forwards every registration, as later Hermes does, gets each once, and no store or network."""
+    import yaml
+
+    code = """if True:
+        import json, runpy, sys
+        class Context:
+            calls = []
+            def register_hook(self, name, _): self.calls.append(name)
+            register_middleware = register_hook
+        register = runpy.run_path("__init__.py")["register"]
+        before = set(sys.modules)
+        register(Context()), register(Context())
+        print(json.dumps([Context.calls, sorted(set(sys.modules) - before - sys.stdlib_module_names)]))
+    """
+    output = subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY, capture_output=True, check=True)
+    calls, modules = json.loads(output.stdout)
+    manifest = yaml.safe_load((REPOSITORY / "plugin.yaml").read_text(encoding="utf-8"))
+
+    assert modules == ["whos_listening", "whos_listening.errors", "whos_listening.hermes"]
+    assert sorted(calls) == sorted(["llm_execution", *manifest["provides_hooks"]])
+
+
+def test_a_one_shot_run_pushes_its_save_before_it_ends(own_hermes, local, tmp_path):
+    """`hermes -z` leaves no process behind to do it later."""
+    remote = tmp_path / "remote"
+    remote.mkdir()
+    own_hermes.settings(gateway="shared", sync={"repo": str(remote)})
+    local.will(remember(SHARED))
+
+    succeed(own_hermes, "-t", "memory", "-z", "I keep seven hens")
+
+    assert [SHARED in file.read_text() for file in remote.rglob("*.json")] == [True]
+
+
+def test_desktops_backend_runs_the_command_as_desktop(tmp_path, local):
+    """Through its real dispatcher, which says nothing of who is asking."""
+    dispatch = """
+        from tui_gateway.server import handle_request
+        request = {"id": 1, "method": "command.dispatch", "params": {"name": "memories", "arg": ""}}
+        result = handle_request(request)["result"]["output"]
+    """
+    with Hermes(tmp_path / "hermes", local, env={"HERMES_DESKTOP": "1"}) as hermes:
+        hermes.add(PRIVATE)
+        assert PRIVATE in hermes.run(dispatch)
+
+        hermes.settings(shared_platforms=["desktop"])
+        assert PRIVATE not in hermes.run(dispatch)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from whos_listening.policy.settings_kinds import (
+from whos_listening.policy.settings.kinds import (
     MAX_ENTRIES,
     MAX_TEXT,
     UNSET,
@@ -16,7 +16,7 @@ from whos_listening.policy.settings_kinds import (
     Switch,
     Text,
 )
-from whos_listening.policy.settings_table import DOMAIN_SETTINGS, SECRETS, SECTIONS, SETTINGS, Setting
+from whos_listening.policy.settings.table import DOMAIN_SETTINGS, SECRETS, SECTIONS, SETTINGS, Setting
 from whos_listening.policy.terms import MAX_DOMAIN_LENGTH
 
 ROOT = Path(__file__).resolve().parent.parent

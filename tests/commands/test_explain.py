@@ -10,7 +10,7 @@ from whos_listening.memory.configuration import load_settings
 from whos_listening.memory.configured_routes import remember_routes
 from whos_listening.policy.routes import Route
 from whos_listening.policy.settings import HostSettings
-from whos_listening.policy.settings_table import SETTINGS
+from whos_listening.policy.settings.table import SETTINGS
 
 CONFIG = """
 model: {provider: custom, default: "qwen3-coder:480b-cloud", base_url: "http://localhost:11434/v1"}

@@ -14,10 +14,18 @@ from whos_listening.errors import Refusal
 from whos_listening.memory.configuration import load_settings
 from whos_listening.policy.jsonfile import Document
 from whos_listening.policy.listener import TERMINAL, private_verdict
-from whos_listening.policy.settings import HostSettings, Judge, OnSwitch, Settings, Source, TierDuplicates
-from whos_listening.policy.settings_domains import secret_clash
-from whos_listening.policy.settings_reader import read_settings
-from whos_listening.policy.settings_table import DOMAIN_SETTINGS, SETTINGS
+from whos_listening.policy.settings import (
+    TOKEN_SECRET,
+    HostSettings,
+    Judge,
+    OnSwitch,
+    Settings,
+    Source,
+    TierDuplicates,
+)
+from whos_listening.policy.settings.domains import secret_clash
+from whos_listening.policy.settings.reader import read_settings
+from whos_listening.policy.settings.table import DOMAIN_SETTINGS, SETTINGS
 from whos_listening.policy.shield.settings import Level
 from whos_listening.policy.terms import Tier
 from whos_listening.policy.textfile import decode_text
@@ -343,7 +351,7 @@ def test_each_domain_has_secrets_of_its_own(load):
             {"team": team(repo="https://github.com/Me/Mine.git", branch="main")},
             "personal and team name the same file",
         ),
-        ({"team": team(token_secret="WHOS_LISTENING_SYNC_TOKEN")}, "the personal domain's"),
+        ({"team": team(token_secret=TOKEN_SECRET)}, "the personal domain's"),
         ({"a-b": team(), "a_b": team(path="b.json")}, "a-b and a_b both take their key"),
         ({"a": team(key_secret="K"), "b": team(path="b.json", token_secret="K")}, "as a token and as a key"),
         ({"a": team(key_secret="K", token_secret="K")}, "one secret as token and key"),

@@ -9,7 +9,7 @@ from whos_listening.policy.hosts import parse_host
 from whos_listening.policy.jsonfile import Document
 from whos_listening.policy.routes import UNKNOWN_ROUTE, Route, classify, is_venice
 from whos_listening.policy.settings import HostSettings
-from whos_listening.policy.settings_reader import read_settings
+from whos_listening.policy.settings.reader import read_settings
 
 OLLAMA = "http://localhost:11434/v1"
 VENICE = "https://api.venice.ai/api/v1"

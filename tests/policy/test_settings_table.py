@@ -10,9 +10,9 @@ import pytest
 
 from whos_listening.policy.jsonfile import Document
 from whos_listening.policy.settings import HostSettings, Settings
-from whos_listening.policy.settings_kinds import Choice, Switch
-from whos_listening.policy.settings_reader import read_settings
-from whos_listening.policy.settings_table import SETTINGS
+from whos_listening.policy.settings.kinds import Choice, Switch
+from whos_listening.policy.settings.reader import read_settings
+from whos_listening.policy.settings.table import SETTINGS
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,7 +7,7 @@ from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.judges import judge_status
 from whos_listening.policy.listener import owner_alone
 from whos_listening.policy.settings import Settings, Source
-from whos_listening.policy.settings_table import SECTIONS, Setting
+from whos_listening.policy.settings.table import SECTIONS, Setting
 from whos_listening.policy.spelling import visible
 
 _UNREADABLE = (

@@ -11,8 +11,8 @@ from whos_listening.errors import Refusal
 from whos_listening.memory.small_files import keep, path_in, read
 from whos_listening.policy.jsonfile import Document, read_object
 from whos_listening.policy.settings import HostSettings, Settings
-from whos_listening.policy.settings_reader import hosted_reason, read_settings
-from whos_listening.policy.settings_table import SECRETS
+from whos_listening.policy.settings.reader import hosted_reason, read_settings
+from whos_listening.policy.settings.table import SECRETS
 
 SETTINGS_FILE = "settings.json"
 HOST_COPY = "hermes-settings.json"
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 def load_settings(folder: Path, host: HostSettings | None) -> Settings:
     """Never raises. Without `host`, as on the command line, the gateway's copy stands in for Hermes."""
     problems: list[str] = []
-    hosted = hosted_reason(os.environ)
+    hosted = hosted_reason(os.getenv)
     file = _read(path_in(folder, SETTINGS_FILE), problems)
     if file is None and _read(folder / f"{SETTINGS_FILE}.txt", []):
         problems.append(f"{SETTINGS_FILE} was saved as {SETTINGS_FILE}.txt. Rename it.")

@@ -15,7 +15,7 @@ from whos_listening.memory.small_files import path_in
 from whos_listening.policy.access import Access, access
 from whos_listening.policy.listener import Listener, Verdict, private_verdict
 from whos_listening.policy.settings import HostSettings, Settings
-from whos_listening.policy.settings_domains import mark_sources
+from whos_listening.policy.settings.domains import mark_sources
 from whos_listening.services import venice
 from whos_listening.store import grants
 from whos_listening.store.database import Database, Transaction
@@ -28,7 +28,7 @@ DATABASE = "memories.db"
 class Host:
     """What the program around us knows. The defaults are the command line's."""
 
-    secret: Callable[[str], str | None] = os.environ.get
+    secret: Callable[[str], str | None] = os.getenv
     settings: HostSettings | None = None  # None: use the copy that the gateway keeps
     profile: str | None = None
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from whos_listening.errors import StoreError, WhosListeningError
 from whos_listening.memory import builtin_files
 from whos_listening.memory.gateway import Gateway
-from whos_listening.policy import shield
 from whos_listening.policy.access import principal_of
 from whos_listening.policy.listener import Listener
 from whos_listening.policy.platforms import LOCAL_APPS, SCHEDULED, SUBAGENT
 from whos_listening.policy.screen import SECRET, screen
+from whos_listening.policy.shield import rules
 from whos_listening.policy.shield.doors import Door, Ground, doors
 from whos_listening.policy.shield.rules import Action, Outcome, Place, Store, Write
 from whos_listening.policy.shield.settings import Mode
@@ -62,15 +62,15 @@ def check(gateway: Gateway, call: ToolCall) -> Stop | None:
     writes, ours = _intent(gateway, call)
     if not writes and not ours:
         return None
-    settings = shield.in_force(gateway.settings)
+    settings = rules.in_force(gateway.settings)
     place = _place(gateway, call)
     objections = [_Objection(f"{call.name} on {door}", _OFF_LIMITS[door]) for door in ours]
     objections += [
-        _explain(call, write, why) for write in writes if (why := shield.objection(write, place, settings))
+        _explain(call, write, why) for write in writes if (why := rules.objection(write, place, settings))
     ]
     # Watching our own store being read would be a leak, not a trial.
     mode = Mode.BLOCK if ours and settings.mode is Mode.OBSERVE else settings.mode
-    outcome = shield.outcome(place, mode) if objections else None
+    outcome = rules.outcome(place, mode) if objections else None
     if outcome is not Outcome.BLOCKED and settings.snapshots:
         failure = _copy(gateway, writes, settings.snapshots)
         if failure and mode is not Mode.OBSERVE:
@@ -93,7 +93,7 @@ def check(gateway: Gateway, call: ToolCall) -> Stop | None:
 def _intent(gateway: Gateway, call: ToolCall) -> tuple[list[Write], list[Door]]:
     """The call's writes to the built-in memory, and its side doors into ours."""
     if call.name == MEMORY_TOOL:
-        return shield.writes_of(call.arguments), []
+        return rules.writes_of(call.arguments), []
     ground = Ground(
         str(gateway.home), str(Path.home()), call.cwd, str(gateway.database.path), os.path.realpath
     )

@@ -13,7 +13,7 @@ CREATE TABLE refs (
 ) WITHOUT ROWID;
 CREATE INDEX refs_by_use ON refs (used_on);
 
--- Who took part in each turn of a chat. `key` is a digest of the user's message with its random reference.
+-- Who took part in each turn of a chat. `key` is a digest of the user's message with its random reference if it has one.
 CREATE TABLE receipts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     session TEXT NOT NULL,

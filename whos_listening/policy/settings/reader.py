@@ -1,6 +1,6 @@
 """From settings.json and Hermes' form to the settings in effect. Hermes wins; lists and routes combine."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,21 +14,21 @@ from whos_listening.policy.settings import (
     Source,
     TierDuplicates,
 )
-from whos_listening.policy.settings_domains import build_domains, sync_values
-from whos_listening.policy.settings_kinds import Domains, Kind, Names, Routes, join_routes
-from whos_listening.policy.settings_place import Notes, Place, Values
-from whos_listening.policy.settings_table import SETTINGS
+from whos_listening.policy.settings.domains import build_domains, sync_values
+from whos_listening.policy.settings.kinds import Domains, Kind, Names, Routes, join_routes
+from whos_listening.policy.settings.place import Notes, Place, Values
+from whos_listening.policy.settings.table import SETTINGS
 from whos_listening.policy.shield.settings import Level, Mode, ShieldSettings
 from whos_listening.policy.terms import Tier
 
 MAX_NOTES = 20
 
 
-def hosted_reason(environ: Mapping[str, str]) -> str:
+def hosted_reason(variable: Callable[[str, str], str]) -> str:
     """Why this machine looks like someone else's, or nothing."""
-    if environ.get("FLY_MACHINE_ID", "").strip() or environ.get("FLY_APP_NAME", "").strip():
+    if variable("FLY_MACHINE_ID", "").strip() or variable("FLY_APP_NAME", "").strip():
         return "it is a Fly.io machine, as on Hermes Cloud"
-    if environ.get("HERMES_CONFIG_BACKEND", "").strip().lower() not in ("", "file"):
+    if variable("HERMES_CONFIG_BACKEND", "").strip().lower() not in ("", "file"):
         return "Hermes gets its config from a remote service"
     return ""
 

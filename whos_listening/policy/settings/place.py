@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from whos_listening.errors import Refusal
-from whos_listening.policy.settings_kinds import Domains, as_object, is_blank
-from whos_listening.policy.settings_table import DOMAIN_SETTINGS, SECRETS, SETTINGS, Setting
+from whos_listening.policy.settings.kinds import Domains, as_object, is_blank
+from whos_listening.policy.settings.table import DOMAIN_SETTINGS, SECRETS, SETTINGS, Setting
 from whos_listening.policy.spelling import nearest, quoted
 from whos_listening.policy.terms import parse_domain
 

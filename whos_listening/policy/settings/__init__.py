@@ -1,4 +1,4 @@
-"""The settings in effect. `settings_table` says how each is written, and `settings_reader` builds this."""
+"""The settings in effect. `table` says how each is written, and `reader` builds this."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,8 +9,9 @@ from whos_listening.policy.shield.settings import ShieldSettings
 from whos_listening.policy.terms import Tier
 from wl_sync.remotes.address import Address
 
-TOKEN_SECRET = "WHOS_LISTENING_SYNC_TOKEN"
-KEY_SECRET = "WHOS_LISTENING_SYNC_KEY"
+_PREFIX = "WHOS_LISTENING_SYNC"
+TOKEN_SECRET = f"{_PREFIX}_TOKEN"
+KEY_SECRET = f"{_PREFIX}_KEY"
 
 
 class TierDuplicates(StrEnum):

@@ -16,7 +16,9 @@ import tempfile
 from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import accumulate, pairwise
+from os import environ
 from pathlib import Path
+from unittest.mock import patch
 
 from bench.measure import Report, cpu_ms, data_folder
 from whos_listening import Memory
@@ -68,7 +70,7 @@ def publish(folder: Path, plain: bytes, serial: int | None = None) -> None:
 def gateway_in(folder: Path, *, sealed: bool = False) -> Gateway:
     settings = folder / "home" / "whos-listening" / "settings.json"
     settings.parent.mkdir(parents=True, exist_ok=True)
-    settings.write_text(json.dumps({"sync": {"repo": str(folder / "remote"), "large": True}}))
+    settings.write_text(json.dumps({"sync": {"repo": str(folder / "remote"), "large": True}}), "utf-8")
     return Gateway.at(folder / "home", Host({KEY_SECRET: KEY.encode() if sealed else None}.get))
 
 
@@ -121,7 +123,9 @@ def cost(work: Callable[[Path], None], folder: Path) -> tuple[float, float]:
 
 
 def _peak_mb() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    return (
+        int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{os.getpid()}/status").read_text("ascii"))[0]) / 1024
+    )
 
 
 def scaling(report: Report, root: Path, name: str, work: Callable[[Path], None]) -> None:
@@ -140,11 +144,10 @@ def scaling(report: Report, root: Path, name: str, work: Callable[[Path], None])
 def burst(report: Report, folder: Path) -> None:
     """A sealed file's serial counts its commits."""
     (folder / "remote").mkdir(parents=True)
-    os.environ[KEY_SECRET], chance = KEY.encode(), random.Random(2)
-    with Memory.open(gateway_in(folder).home) as memory:
+    chance = random.Random(2)
+    with patch.dict(environ, {KEY_SECRET: KEY.encode()}), Memory.open(gateway_in(folder).home) as memory:
         for _ in range(100):
             memory.add(record(chance).text, tier="shared")
-    del os.environ[KEY_SECRET]
     envelope = sealing.read_envelope((folder / "remote" / DEFAULT_PATH).read_bytes())
     assert len(parse(sealing.unseal(envelope, KEY)).records) == 100
     report.at_most("commits for a burst of 100 saves", envelope.serial, 3)

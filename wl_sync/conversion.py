@@ -33,7 +33,7 @@ def plan_seal(engine: Engine) -> SealPlan:
     try:
         opened = trust.open_file(snapshot.data, key, engine.domain, state.seals.get(engine.remote.identity))
     except trust.NotSealed:
-        return SealPlan(snapshot.sha, tuple(parse(snapshot.data).records.values()))
+        return SealPlan(snapshot.sha, tuple(parse(snapshot.data, progress=engine.progress).records.values()))
     except (trust.Downgraded, sealing.BadSeal) as refusal:
         # Only a replica that has synced with this file has anything to put in its place.
         if state.remote != engine.remote.identity or isinstance(refusal, sealing.KeyRetired):

@@ -7,7 +7,7 @@ change then costs a pass over the bytes, and no parse of the rest.
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from json.encoder import encode_basestring as _quote
@@ -24,6 +24,9 @@ from wl_sync.validation import RULES, UID, read_record
 __all__ = ["Document", "Fault", "InvalidDocument", "parse", "render"]
 
 FORMAT = "whos-listening-sync"
+
+Progress = Callable[[int, int], None]
+"""Told how many records are done, and of how many."""
 
 # An entry runs from its uid's first digit to its last value; these are the bytes around and between.
 _OPEN, _BETWEEN, _CLOSE = b'{\n  "', b'\n  },\n  "', b"\n  }\n }"
@@ -78,16 +81,20 @@ def render(records: Iterable[Record], *, payload: bool = False) -> bytes:
 
 
 def parse(
-    data: bytes, *, payload: bool = False, accepted: Mapping[str, bytes | None] | None = None
+    data: bytes,
+    *,
+    payload: bool = False,
+    accepted: Mapping[str, bytes | None] | None = None,
+    progress: Progress | None = None,
 ) -> Document:
     """Read a whole file, or raise `InvalidDocument`. `accepted` holds the digests of entries to skip."""
     if not data:
         return Document(payload=payload)
-    if not accepted:
-        return _parse_all(data, payload)
+    if not (accepted and any(accepted.values())):
+        return _parse_all(data, payload, progress)
     if document := _parse_changes(data, payload, accepted):
         return document
-    whole = _parse_all(data, payload)
+    whole = _parse_all(data, payload, progress)
     return replace(whole, records={uid: whole.records[uid] for uid in _unaccepted(whole.entries, accepted)})
 
 
@@ -129,13 +136,15 @@ def _parse_changes(data: bytes, payload: bool, accepted: Mapping[str, bytes | No
     return replace(part, entries=entries) if part.entries == changed else None
 
 
-def _parse_all(data: bytes, payload: bool) -> Document:
+def _parse_all(data: bytes, payload: bool, progress: Progress | None = None) -> Document:
     top, repeats = strict_json.load(data)
     version, memories = _read_top(top, data, payload)
     records: dict[str, Record] = {}
     faults: list[Fault] = []
     lines = Lines(data)
-    for uid, fields in memories.items():
+    for done, (uid, fields) in enumerate(memories.items()):
+        if progress:
+            progress(done, len(memories))
         read = read_record(uid, fields, version=version, payload=payload)
         if isinstance(read, Record):
             records[uid] = read

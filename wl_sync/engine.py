@@ -15,7 +15,7 @@ from random import Random
 from typing import Any
 
 from wl_sync import intake, limits, outgoing, pacing, trust
-from wl_sync.document import Document, parse
+from wl_sync.document import Document, Progress, parse
 from wl_sync.errors import Conflict, Refused, SyncError, Unreachable
 from wl_sync.keys import Key, WriteKey
 from wl_sync.records import Record, clean_origin
@@ -77,6 +77,7 @@ class Engine:
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
     sleep: Callable[[float], None] = time.sleep
     random: Random = field(default_factory=Random)
+    progress: Progress | None = None
 
     @property
     def writes(self) -> bool:
@@ -129,7 +130,9 @@ class Engine:
         opened = opened or trust.open_file(snapshot.data, self.key, self.domain, state.seals.get(identity))
         same_file = self._describes_this_file(state)
         digests = digests if same_file else dict.fromkeys(digests)
-        document = parse(opened.contents, payload=opened.serial is not None, accepted=digests)
+        document = parse(
+            opened.contents, payload=opened.serial is not None, accepted=digests, progress=self.progress
+        )
         intake.check_withdrawals(self.replica, document)
         with self.replica.transaction() as holdings:
             if not same_file:

@@ -135,8 +135,8 @@ class _Holdings:
         saved = {"state": self.state.dumps(), "write_log": self.write_log, "known": known}
         draft = path.with_name(f".{path.name}.draft")
         try:
-            with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
-                json.dump(saved, stream)
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+                stream.write(json.dumps(saved).encode())
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(path)

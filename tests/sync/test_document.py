@@ -208,3 +208,10 @@ def test_the_schemas_work_on_their_own(version):
     assert validator.is_valid(json.loads((VECTORS / f"valid_v{version}.json").read_bytes()))
     assert not validator.is_valid(json.loads((VECTORS / f"valid_v{3 - version}.json").read_bytes()))
     assert not validator.is_valid(json.loads(with_hens({"version": version}, status="pending")))
+
+
+def test_progress_is_told_of_each_record():
+    """So that a long check can draw a bar."""
+    told = []
+    parse(VALID, progress=lambda *counts: told.append(counts))
+    assert told == [(done, 7) for done in range(7)]

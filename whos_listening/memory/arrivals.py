@@ -15,6 +15,7 @@ from whos_listening.memory import edit
 from whos_listening.memory.changes import Step
 from whos_listening.memory.draft import Hold
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.lookup import still_live
 from whos_listening.memory.repeats import Repeats, find_repeats
 from whos_listening.memory.replica import StoreReplica, annotations
 from whos_listening.policy.screen import screen
@@ -91,7 +92,7 @@ def _decide(step: Step, holdings: Holdings, known: Known, text: str, near: Repea
     ):
         holdings.mark(known.uid, None, repeats=original.uid)
         return Fate.LEFT_OUT
-    if private := edit.live_with_words(step, text, domain, Tier.PRIVATE) or _current(step, near.private):
+    if private := edit.live_with_words(step, text, domain, Tier.PRIVATE) or still_live(step.tx, near.private):
         rule = settings.tier_duplicates
         if rule is TierDuplicates.PRIVATE:
             edits.forget(holdings, known, step.now)
@@ -109,14 +110,10 @@ def _decide(step: Step, holdings: Holdings, known: Known, text: str, near: Repea
 
 def _stand_in(step: Step, repeated: Fact | None, arrival: Fields) -> Fact | None:
     """The reworded memory, if it will be recalled whenever the arrival would have been."""
-    fact = _current(step, repeated)
+    fact = still_live(step.tx, repeated)
     if fact is None or fact.until not in (None, arrival["until"]) or (arrival["pinned"] and not fact.pinned):
         return None
     return fact if fact.status is Status.ACTIVE or arrival["hold"] else None
-
-
-def _current(step: Step, fact: Fact | None) -> Fact | None:
-    latest = memories.get(step.tx, fact.row) if fact else None
     return latest if fact and latest and latest.id == fact.id and latest.status in LIVE else None
 
 

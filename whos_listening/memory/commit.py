@@ -9,6 +9,7 @@ from typing import Unpack
 from whos_listening.memory import edit
 from whos_listening.memory.changes import Step
 from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
+from whos_listening.memory.lookup import still_live
 from whos_listening.memory.rules import is_forgotten, room_for_pin
 from whos_listening.policy.settings import TierDuplicates
 from whos_listening.policy.status import LIVE, Move, Status
@@ -19,11 +20,11 @@ from wl_sync.text import finer_key
 
 
 def commit(step: Step, draft: Draft) -> Saved:
-    if draft.replaces and _current(step, draft.replaces) != draft.replaces:
+    if draft.replaces and still_live(step.tx, draft.replaces) != draft.replaces:
         return Saved(Outcome.OVERTAKEN, draft, draft.replaces.tier)
     saved = _settle(step, draft)
     # The old text is out of date even if the new one was known. Were it to stay, it would betray a Private match.
-    old = _current(step, draft.replaces)
+    old = still_live(step.tx, draft.replaces)
     known = saved.tier is Tier.PRIVATE or (saved.fact is not None and saved.fact.status is Status.ACTIVE)
     if old and known and not draft.hold and old.key != finer_key(draft.text):
         step.move(old, Move.REPLACE)
@@ -50,7 +51,7 @@ def _known_as(step: Step, draft: Draft, tier: Tier) -> Saved | None:
         return Saved(Outcome.DUPLICATE, draft, tier, _refresh(step, draft, twin))
     if is_forgotten(step.tx, draft.text, draft.domain, tier):
         return Saved(Outcome.BLOCKED, draft, tier)
-    near = _current(step, draft.shared_repeat if tier is Tier.SHARED else draft.private_repeat)
+    near = still_live(step.tx, draft.shared_repeat if tier is Tier.SHARED else draft.private_repeat)
     # The owner is to be asked about sharing these words, not another memory's; and a pin needs its own text.
     if near and not draft.share_request and (near.pinned or not draft.pinned):
         return Saved(Outcome.DUPLICATE, draft, tier, near)
@@ -63,7 +64,7 @@ def _share(step: Step, draft: Draft, id: MemoryId) -> Saved:
     # A guest's proposal is for the owner to judge, and its fate must tell the guest nothing.
     if twin is None and not draft.guest and is_forgotten(step.tx, draft.text, draft.domain, Tier.PRIVATE):
         return Saved(Outcome.BLOCKED, draft, Tier.PRIVATE)
-    match = twin or _current(step, draft.private_repeat)
+    match = twin or still_live(step.tx, draft.private_repeat)
     if match is None or draft.replaces:
         return _create(step, draft, id=id)
     permitted = draft.permission is Permission.GIVEN
@@ -105,9 +106,4 @@ def _refresh(step: Step, draft: Draft, fact: Fact) -> Fact:
         if draft.until != fact.until and (draft.until or fact.expired(step.gateway.today())):
             fields["until"] = draft.until
     return step.update(fact, "saved again", **fields) if fields else fact
-
-
-def _current(step: Step, fact: Fact | None) -> Fact | None:
-    """`fact` as it is now, if it is still live under the same id."""
-    now = memories.get(step.tx, fact.row) if fact else None
     return now if fact and now and now.id == fact.id and now.status in LIVE else None

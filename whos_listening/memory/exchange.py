@@ -16,7 +16,7 @@ from whos_listening.memory.arrivals import Fate
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.replica import StoreReplica
 from whos_listening.policy.settings import SyncSettings
-from whos_listening.policy.settings_domains import secret_clash
+from whos_listening.policy.settings.domains import secret_clash
 from whos_listening.store import meta
 from whos_listening.store.database import Transaction
 from whos_listening.store.replica import Holdings

@@ -1,6 +1,7 @@
 """From what someone typed to a memory. One out of reach is answered exactly like one that never existed."""
 
 from whos_listening.errors import Refusal
+from whos_listening.policy.status import LIVE
 from whos_listening.policy.terms import MemoryId, Scope
 from whos_listening.store import memories, meta
 from whos_listening.store.database import Transaction
@@ -27,3 +28,9 @@ def require(tx: Transaction, id: MemoryId, scope: Scope) -> Fact:
     if fact is None:
         raise Refusal(f"There is no memory {id} here. Check the id in the list of memories.")
     return fact
+
+
+def still_live(tx: Transaction, fact: Fact | None) -> Fact | None:
+    """`fact` as it is now, if it is still live under the same id."""
+    now = memories.get(tx, fact.row) if fact else None
+    return now if fact and now and now.id == fact.id and now.status in LIVE else None

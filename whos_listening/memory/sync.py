@@ -106,13 +106,16 @@ def _start_where(gateway: Gateway, wanted: Callable[[Holdings, SyncSettings], bo
     if not (synced := remotes(gateway)):
         return
     try:
-        with gateway.database.read() as tx:
+        # Under the lock no sync starts or ends, so `_delay` counts each commit of a burst.
+        with _changed, gateway.database.read() as tx:
             chosen = [
                 Holdings(tx, domain) for domain in synced if wanted(Holdings(tx, domain), synced[domain])
             ]
             delays = {holdings.domain: _delay(gateway, holdings) for holdings in chosen}
-        frozen = _frozen(gateway) if delays else gateway
-        results = {domain: _queue(frozen, domain, delay, owed=not wait) for domain, delay in delays.items()}
+            frozen = _frozen(gateway) if delays else gateway
+            results = {
+                domain: _queue(frozen, domain, delay, owed=not wait) for domain, delay in delays.items()
+            }
         wait_for([result for domain, result in results.items() if not delays[domain]], wait)
     except Exception as error:
         _log_failure("starting", error)
@@ -124,7 +127,9 @@ def _delay(gateway: Gateway, holdings: Holdings) -> float:
     in_a_burst = (
         activity.gap is not None and max(activity.gap, now - (activity.changed_at or 0)) < QUIET_SECONDS
     )
-    if in_a_burst and len(writes) == 2 and now - writes[0] < BURST_SECONDS:
+    under_way = _running.get((gateway.database.path, holdings.domain))
+    commits = sum(now - at < BURST_SECONDS for at in writes) + bool(under_way and not under_way.result.done())
+    if in_a_burst and commits >= 2:
         return QUIET_SECONDS if holdings.unsent_counts().keys() == {RecordStatus.ACTIVE} else 0
     return 0
 

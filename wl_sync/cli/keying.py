@@ -1,6 +1,7 @@
 """`wl-sync keygen`, `seal` and `rekey`. The engine writes, from a replica that lasts one command."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from wl_sync import conversion, sealing
 from wl_sync.cli import environment
@@ -35,7 +36,8 @@ def seal(options: Namespace, console: Console) -> int:
     key = environment.write_key_in(environment.KEY)
     source = locate(options.source, options)
     engine = Engine(remote=source.remote, replica=LocalReplica(), domain=options.domain, key=key)
-    plan = conversion.plan_seal(engine)
+    with console.progress("Checking records") as progress:
+        plan = conversion.plan_seal(replace(engine, progress=progress))
     records = oldest_first(plan.records)
     list_records(records, console)
     console.say(
@@ -45,7 +47,8 @@ def seal(options: Namespace, console: Console) -> int:
     if not options.dry_run:
         if not (options.yes or console.agrees(f"Seal {source.name}?")):
             raise SyncError("Nothing was sealed.")
-        conversion.seal(engine, plan)
+        with console.progress("Sealing") as progress:
+            conversion.seal(replace(engine, progress=progress), plan)
         console.say(("Sealed", Colour.GREEN), f" {source.name} with the key {key.key_id}.")
         console.say("The file's history and backups still hold its plain versions.")
     console.result(
@@ -68,8 +71,11 @@ def rekey(options: Namespace, console: Console) -> int:
     if not sealing.is_sealed(data):
         raise SyncError(f"{source.name} is not sealed.", "Use `wl-sync seal`.")
     domain = options.domain or sealing.read_envelope(data).domain
-    engine = Engine(remote=source.remote, replica=LocalReplica(), domain=domain, key=old)
-    conversion.rekey(engine, new)
+    with console.progress("Rekeying") as progress:
+        engine = Engine(
+            remote=source.remote, replica=LocalReplica(), domain=domain, key=old, progress=progress
+        )
+        conversion.rekey(engine, new)
     console.result(
         {"ok": True, "source": source.name, "domain": domain, "key_id": new.key_id, "retired_key": old.key_id}
     )

@@ -100,7 +100,8 @@ def open_file(data: bytes, key: Key | None, console: Console, domain: str | None
             sealing.verify(envelope, key, domain)
             return Contents(data, envelope, None)
         plain = sealing.unseal(envelope, key, domain)
-    return Contents(data, envelope, parse(plain, payload=envelope is not None))
+    with console.progress("Checking records") as progress:
+        return Contents(data, envelope, parse(plain, payload=envelope is not None, progress=progress))
 
 
 def read_document(text: str, options: Namespace, console: Console) -> Document:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from support.seals import FIRST
-from support.sync_files import HENS, plain, record, saved
+from support.seals import FIRST, SECOND
+from support.sync_files import HENS, plain, record, saved, sealed
 from wl_sync.sealing import is_sealed
+from wl_sync.terminal import Progress
 
 COMMAND = [sys.executable, "-m", "wl_sync"]
 COMMANDS = ["verify", "status", "show", "diff", "keygen", "seal", "rekey"]
@@ -118,6 +119,22 @@ def test_colour_is_only_for_a_terminal_that_wants_it(wl_sync):
 
     assert "\x1b[32mok" in on_a_terminal("verify", path)[1]
     assert "\x1b" not in on_a_terminal("verify", path, NO_COLOR="1")[1] + wl_sync("verify", path).out
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "label"),
+    [("show", plain, "Checking records"), ("seal", plain, "Sealing"), ("rekey", sealed, "Rekeying")],
+)
+def test_long_work_shows_a_bar(wl_sync, monkeypatch, name, make, label):
+    """Once work counts as slow, a terminal gets a bar, away from the output."""
+    monkeypatch.setattr(Progress, "PATIENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+
+    run = wl_sync(name, saved("s.json", make(HENS)), "--json", key=FIRST, new_key=SECOND)
+
+    assert run.json
+    assert re.search(rf"\r{label} \[[# ]+\] +\d+%", run.err)
 
 
 @posix

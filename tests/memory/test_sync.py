@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.earlier_plugin import EarlierPlugin
+from support.earlier_sync import EarlierPlugin
 from support.fleet import Crash
 from support.simulation import FragileDatabase
 from whos_listening.memory import edit, review

@@ -19,7 +19,7 @@ from pathlib import Path
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from support.earlier_plugin import EarlierPlugin
+from support.earlier_sync import EarlierPlugin
 from support.fleet import Crash, Fleet
 from whos_listening.errors import Refusal
 from whos_listening.policy.status import Status

@@ -114,7 +114,6 @@ def _stand_in(step: Step, repeated: Fact | None, arrival: Fields) -> Fact | None
     if fact is None or fact.until not in (None, arrival["until"]) or (arrival["pinned"] and not fact.pinned):
         return None
     return fact if fact.status is Status.ACTIVE or arrival["hold"] else None
-    return latest if fact and latest and latest.id == fact.id and latest.status in LIVE else None
 
 
 def _created(gateway: Gateway, claimed: str) -> datetime:

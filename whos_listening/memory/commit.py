@@ -12,7 +12,7 @@ from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
 from whos_listening.memory.lookup import still_live
 from whos_listening.memory.rules import is_forgotten, room_for_pin
 from whos_listening.policy.settings import TierDuplicates
-from whos_listening.policy.status import LIVE, Move, Status
+from whos_listening.policy.status import Move, Status
 from whos_listening.policy.terms import MemoryId, Tier
 from whos_listening.store import events, memories
 from whos_listening.store.memories import Fact, Fields
@@ -106,4 +106,3 @@ def _refresh(step: Step, draft: Draft, fact: Fact) -> Fact:
         if draft.until != fact.until and (draft.until or fact.expired(step.gateway.today())):
             fields["until"] = draft.until
     return step.update(fact, "saved again", **fields) if fields else fact
-    return now if fact and now and now.id == fact.id and now.status in LIVE else None

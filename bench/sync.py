@@ -123,9 +123,8 @@ def cost(work: Callable[[Path], None], folder: Path) -> tuple[float, float]:
 
 
 def _peak_mb() -> float:
-    return (
-        int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{os.getpid()}/status").read_text("ascii"))[0]) / 1024
-    )
+    status = Path(f"/proc/{os.getpid()}/status").read_text("ascii")
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 def scaling(report: Report, root: Path, name: str, work: Callable[[Path], None]) -> None:

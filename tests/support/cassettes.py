@@ -6,7 +6,6 @@ fields: GitHub's replies also hold the owner's name and email address, and downl
 
 import argparse
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -20,6 +19,7 @@ import pytest
 import vcr
 
 from support.github import GitHub
+from wl_sync.cli import environment
 from wl_sync.errors import Conflict, Refused, SyncError
 from wl_sync.remotes import open_remote, parse_address
 from wl_sync.remotes.address import is_loopback
@@ -159,7 +159,7 @@ def main(arguments=None):
                 record(github.address(), github.token, options.into)
         else:
             address = parse_address(options.repo, api_url=options.api_url)
-            record(address, os.environ.get("WHOS_LISTENING_SYNC_TOKEN"), options.into)
+            record(address, environment.setting(environment.ACCESS), options.into)
     except SyncError as error:
         print(error, "No cassette was changed.", file=sys.stderr)
         return error.exit_status

@@ -23,13 +23,13 @@ def wal_is_safe(path: Path) -> bool:
     if sys.platform == "darwin":
         return not path.is_relative_to("/Volumes")
     try:
-        return mount_allows_wal(path, Path("/proc/self/mounts").read_text(errors="replace"))
+        return mount_allows_wal(path, Path("/proc/mounts").read_text("utf-8", "replace"))
     except OSError:
         return False
 
 
 def mount_allows_wal(path: PurePath, mounts: str) -> bool:
-    """Judge by a table in the form of /proc/self/mounts, where a later mount hides an earlier one."""
+    """Judge by a table in the form of /proc/mounts, where a later mount hides an earlier one."""
     deepest, kind = -1, "nfs"
     for line in mounts.splitlines():
         _, escaped, its_kind, *_ = line.split(" ")

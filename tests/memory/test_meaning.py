@@ -13,8 +13,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from support.home import LOCAL, Home
-from support.recalling import chatter, fill, found, matched, recalled
-from whos_listening.memory import meaning, scan
+from support.recalling import chatter, fill, found, matched, recalled, spoil_first_page
+from whos_listening.memory import background, meaning, scan
 from whos_listening.memory.meaning import State
 from whos_listening.policy.terms import Scope, Tier
 from whos_listening.services import model_files
@@ -213,6 +213,16 @@ def test_damaged_vectors_are_made_again(sensing, hub, damage):
         tx.execute(damage)
     assert json.loads(terminal(sensing, hub, "search", "poultry", "--json").stdout)[0]["id"] == "P1"
     assert vectors(sensing) == before
+
+
+def test_vectors_on_an_unreadable_page_are_made_again(sensing):
+    """The next new memory finds the damage."""
+    fill(sensing, ["Grows tomatoes"])
+    spoil_first_page(sensing, "search_vectors")
+    assert found(sensing, "vegetable garden")[0] == "Grows tomatoes"
+    background.wait(10)
+    sensing.do("semantic install")
+    assert len(FACTS) + 31 in vectors(sensing)
 
 
 def test_vectors_do_not_outlive_their_database(sensing, tmp_path):

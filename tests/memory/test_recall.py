@@ -29,6 +29,12 @@ def test_up_to_thirty_memories_all_come_whatever_the_message(home):
     assert recalled(home, "thanks") == recalled(home, "my wicker basket") == chatter(30)
 
 
+def test_thirty_long_sentences_fit_the_default_budget(home):
+    """So the budget does not undo the rule."""
+    fill(home, [f"{text}, {'and so on ' * 17}" for text in chatter(30)])
+    assert len(recalled(home, "thanks")) == 30
+
+
 def test_past_thirty_come_the_best_matches_and_the_five_newest(home):
     """Matches lead."""
     fill(home, ["Keeps three hens", *chatter(30)])

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.recalling import chatter, fill, found, matched
+from support.recalling import chatter, fill, found, matched, spoil_first_page
+from whos_listening.errors import StoreError
 from whos_listening.memory import background
 from whos_listening.policy.terms import Scope, Tier
 from whos_listening.store import search
@@ -82,20 +83,25 @@ def test_a_reader_does_not_wait_to_mend(hens):
 
 def test_an_index_with_an_unreadable_page_is_replaced(hens):
     """The file is whole again afterwards."""
-    database = hens.gateway.database
-    with database.read() as tx:
-        (page,) = tx.execute("SELECT rootpage FROM sqlite_master WHERE name = 'search_postings'").fetchone()
-        (size,) = tx.execute("PRAGMA page_size").fetchone()
-    database.close()
-    with database.path.open("r+b") as file:
-        file.seek((page - 1) * size)
-        file.write(b"\xff" * size)
-
+    spoil_first_page(hens, "search_postings")
     assert found(hens, "hens") == ["Keeps three hens"]
     assert sound(hens)
-    with database.read() as tx:
+    with hens.gateway.database.read() as tx:
         assert tx.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert len(hens.facts()) == 41
+
+
+def test_damaged_memories_are_not_taken_for_a_damaged_index(hens):
+    """Neither a search nor a repair touches the file."""
+    spoil_first_page(hens, "memories")
+    database = hens.gateway.database
+    before = database.path.read_bytes()
+    with pytest.raises(StoreError, match="damaged"):
+        found(hens, "hens")
+    with pytest.raises(StoreError, match="damaged"):
+        search.repair(database)
+    hens.close()
+    assert database.path.read_bytes() == before
 
 
 def test_the_index_is_not_trusted_with_a_tier(hens):

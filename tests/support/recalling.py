@@ -37,3 +37,14 @@ def matched(home, message, scope=EVERYTHING):
 def found(home, query, scope=EVERYTHING, limit=10, **options):
     with home.gateway.database.read() as tx:
         return [fact.text for fact in recall.search(home.gateway, tx, scope, query, limit, **options)]
+
+
+def spoil_first_page(home, table):
+    database = home.gateway.database
+    with database.read() as tx:
+        (page,) = tx.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+        (size,) = tx.execute("PRAGMA page_size").fetchone()
+    database.close()
+    with database.path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from whos_listening.errors import StoreError
+from whos_listening.memory import repairs
 from whos_listening.policy import rows
 from whos_listening.policy.rows import Rows
 from whos_listening.services.model_files import Model
-from whos_listening.store import vectors
-from whos_listening.store.database import Database
+from whos_listening.store import search, vectors
+from whos_listening.store.database import WRITE_WAIT, Database
 
 if TYPE_CHECKING:
     from whos_listening.services.embedding import Encoder, Space
@@ -66,6 +67,7 @@ class Embedder:
         while thread := self._thread:
             thread.join(0.2)
             progress((wanted & self.embedded).bit_count())
+        self._save(WRITE_WAIT)
 
     def confirm(self, row: int, text: str) -> None:
         """A row's text never changes. If it has, a backup was put in the database's place: start again."""
@@ -109,19 +111,34 @@ class Embedder:
 
     def _embed(self, batch: list[int], encoder: "Encoder", space: "Space") -> None:
         with self._database.read() as tx:
-            found = vectors.read(tx, encoder.digest, batch)
-        for row, text, stored in found:
-            if not (isinstance(stored, bytes) and encoder.accepts(stored)):
-                self._unsaved[row] = vector = encoder.encode(text)
-            else:
-                vector = stored
+            texts = vectors.texts(tx, batch)
+        stored, made = self._stored(batch, encoder.digest), {}
+        for row, text in texts.items():
+            vector = stored.get(row)
+            if not (isinstance(vector, bytes) and encoder.accepts(vector)):
+                made[row] = vector = encoder.encode(text)
             space.put(row, vector)
             self._hashes[row] = hash(text)
         with self._changed:
-            self.embedded |= rows.of(row for row, _, _ in found)
+            self.embedded |= rows.of(texts)
+            self._unsaved |= made
             self._changed.notify_all()
-        if self._unsaved:
-            with suppress(StoreError):
-                with self._database.write(_WRITE_WAIT, durable=False) as tx:
-                    vectors.save(tx, encoder.digest, dict(self._unsaved))
-                self._unsaved.clear()
+        with suppress(StoreError):
+            self._save(_WRITE_WAIT)
+
+    def _stored(self, batch: list[int], model: str) -> dict[int, object]:
+        try:
+            with self._database.read() as tx:
+                return vectors.read(tx, model, batch)
+        except StoreError as error:
+            if not search.is_corruption(error):
+                raise
+        repairs.start(self._database)
+        return {}
+
+    def _save(self, wait: float) -> None:
+        if self.loaded and (unsaved := self._unsaved.copy()):
+            with self._database.write(wait, durable=False) as tx:
+                vectors.save(tx, self.loaded[0].digest, unsaved)
+            for row in unsaved:
+                self._unsaved.pop(row, None)

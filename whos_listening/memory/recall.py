@@ -4,16 +4,13 @@ Nothing outside the scope has a say: not in the ranking, the gate, the count tha
 all, or a tie, which goes to the newer memory. All of it works in a read-only transaction.
 """
 
-import logging
-import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, datetime, time
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
-from whos_listening.memory import background, meaning
+from whos_listening.memory import meaning, repairs
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy import relevance, rows
 from whos_listening.policy.language import query as queries
@@ -23,7 +20,7 @@ from whos_listening.policy.rows import Rows
 from whos_listening.policy.status import Status
 from whos_listening.policy.terms import Scope
 from whos_listening.store import search as index
-from whos_listening.store.database import Database, Transaction
+from whos_listening.store.database import Transaction
 from whos_listening.store.memories import Fact
 
 T = TypeVar("T")
@@ -35,10 +32,6 @@ _CANDIDATES = 16  # read in full and ranked closely
 _LINE_TOKENS = 10  # for a line's id and date
 
 _ACTIVE = (Status.ACTIVE,)
-_repairing: set[Path] = set()
-_lock = threading.Lock()
-
-log = logging.getLogger(__name__)
 
 
 def for_turn(gateway: Gateway, tx: Transaction, scope: Scope, message: str) -> list[Fact]:
@@ -152,18 +145,4 @@ def _end(day: date) -> datetime:
 
 
 def _read(gateway: Gateway, tx: Transaction, work: Callable[[index.Finder], T]) -> T:
-    return index.read(tx, work, on_damage=lambda: _start_repair(gateway.database))
-
-
-def _start_repair(database: Database) -> None:
-    def run() -> None:
-        try:
-            index.repair(database)
-        finally:
-            _repairing.discard(database.path)
-
-    with _lock:
-        if database.path not in _repairing:
-            _repairing.add(database.path)
-            log.warning("The search index was damaged or outdated. Rebuilding it.")
-            background.start("index repair", run)
+    return index.read(tx, work, on_damage=lambda: repairs.start(gateway.database))

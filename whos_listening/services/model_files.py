@@ -1,12 +1,11 @@
 """Where an embedding model's files are, and fetching them. Only `download` uses the network."""
 
 import re
-import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from whos_listening.errors import Refusal
+from wl_sync import dependencies
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -14,7 +13,7 @@ _PACKAGES = {
     "huggingface_hub": "huggingface-hub",
     "numpy": "numpy",
     "onnxruntime": "onnxruntime",
-    "tokenizers": '"tokenizers<1"',
+    "tokenizers": "tokenizers<1",
 }
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
@@ -63,8 +62,8 @@ class Model:
 
 def install_command() -> str | None:
     """What to run to get the packages that are missing, if any are."""
-    missing = [package for module, package in _PACKAGES.items() if find_spec(module) is None]
-    return f'"{sys.executable}" -m pip install {" ".join(missing)}' if missing else None
+    missing = dependencies.missing(_PACKAGES)
+    return dependencies.install_command(*missing) if missing else None
 
 
 def download(model: Model, *, again: bool = False) -> None:

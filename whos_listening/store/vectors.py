@@ -8,15 +8,21 @@ from whos_listening.store.database import Transaction
 _SCHEMA = 5  # the migration that makes the table
 
 
-def read(tx: Transaction, model: str, rows: Collection[int]) -> list[tuple[int, str, object]]:
-    """Each of `rows` that still exists, with its text and whatever is stored as its vector."""
-    stored = (
-        "(SELECT vector FROM search_vectors WHERE memory = row AND model = :model)" if _exists(tx) else "NULL"
-    )
-    listed = ",".join(map(str, rows))
-    return tx.execute(
-        f"SELECT row, text, {stored} FROM memories WHERE row IN ({listed})", {"model": model}
-    ).fetchall()
+def texts(tx: Transaction, rows: Collection[int]) -> dict[int, str]:
+    """Of those of `rows` that still exist."""
+    return dict(tx.execute(f"SELECT row, text FROM memories WHERE row IN ({','.join(map(str, rows))})"))
+
+
+def read(tx: Transaction, model: str, rows: Collection[int]) -> dict[int, object]:
+    """Whatever is stored for these rows; only the model can tell whether it is a vector."""
+    select = f"SELECT memory, vector FROM search_vectors WHERE memory IN ({','.join(map(str, rows))})"
+    return dict(tx.execute(f"{select} AND model = ?", (model,))) if _exists(tx) else {}
+
+
+def read_all(tx: Transaction) -> None:
+    """Raises if a page of the table is damaged."""
+    if _exists(tx):
+        tx.execute("SELECT max(vector) FROM search_vectors").fetchall()
 
 
 def save(tx: Transaction, model: str, vectors: Mapping[int, bytes]) -> None:

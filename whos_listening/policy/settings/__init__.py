@@ -107,7 +107,7 @@ class Settings:
     shield: ShieldSettings = field(default_factory=ShieldSettings)
 
     automatic_recall: bool = True
-    recall_tokens: int = 1000
+    recall_tokens: int = 2000
     semantic: bool = False
     semantic_model: str = ""  # empty: the built-in choice
 

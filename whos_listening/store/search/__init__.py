@@ -1,6 +1,7 @@
 """Word search. A writer who finds the index damaged rebuilds it; a reader does without."""
 
 import logging
+import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -16,7 +17,7 @@ from whos_listening.store.search import index
 from whos_listening.store.search.finder import Finder
 from whos_listening.store.search.index import Damaged, mark, noticing_damage
 
-__all__ = ["Finder", "erase", "is_sound", "read", "repair", "similar", "update"]
+__all__ = ["Finder", "erase", "is_corruption", "is_sound", "read", "repair", "similar", "update"]
 
 T = TypeVar("T")
 _SIMILAR_WORDS = 8
@@ -92,18 +93,24 @@ def is_sound(tx: Transaction) -> bool:
 
 
 def repair(database: Database) -> None:
-    """Make the index again, even if its pages cannot be read."""
+    """Make the index again, even if its pages, or those of the vectors, cannot be read."""
     try:
         with database.write() as tx:
+            vectors.read_all(tx)
             index.rebuild(tx)
     except StoreError as error:
-        if not index.is_corruption(error.__cause__):
+        if not is_corruption(error):
             raise
         with database.write() as tx:
+            index.Scanned(tx)  # raises if it is the memories that are damaged: then the file is left as it is
             index.abandon(tx)
         with database.write() as tx:
             index.rebuild(tx)
         database.scrub()
+
+
+def is_corruption(error: StoreError) -> bool:
+    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
 
 
 def _marks(fact: Fact) -> set[str]:

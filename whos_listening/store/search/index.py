@@ -172,16 +172,12 @@ def clear(tx: Transaction) -> None:
     tx.execute("DELETE FROM search_postings")
 
 
-def is_corruption(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
-
-
 def abandon(tx: Transaction) -> None:
     """Strike the tables from the schema: DROP would have to read their pages. A vacuum then frees those."""
     (version,) = tx.execute("PRAGMA schema_version").fetchone()
     tx.execute("PRAGMA writable_schema = ON")
     try:
-        tx.execute("DELETE FROM sqlite_master WHERE tbl_name IN ('search_terms', 'search_postings')")
+        tx.execute("DELETE FROM sqlite_master WHERE tbl_name GLOB 'search_*'")
         tx.execute(f"PRAGMA schema_version = {version + 1}")
     finally:
         tx.execute("PRAGMA writable_schema = RESET")

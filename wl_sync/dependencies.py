@@ -3,35 +3,57 @@
 import importlib
 import importlib.util
 import os
+import re
 import shlex
-import subprocess
 import sys
+from collections.abc import Mapping
 from types import ModuleType
 
 from wl_sync.errors import MissingDependency
 
-__all__ = ["install_command", "require"]
+__all__ = ["PACKAGES", "install_command", "missing", "require"]
 
-_REQUIREMENTS = {"github": "PyGithub", "requests": "PyGithub", "huggingface_hub": "huggingface-hub"}
+# The dependencies in pyproject.toml, by the module that each provides.
+PACKAGES = {
+    "github": "PyGithub",
+    "cryptography": "cryptography",
+    "jsonschema": "jsonschema",
+    "snowballstemmer": "snowballstemmer",
+    "ruamel.yaml": "ruamel.yaml",
+}
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:\\/-]+")
+
+
+def missing(packages: Mapping[str, str] = PACKAGES) -> list[str]:
+    """Those that are not installed. None of them is imported."""
+    return [package for module, package in packages.items() if not _is_installed(module)]
 
 
 def install_command(*packages: str) -> str:
     """The command that installs `packages` for this very interpreter, ready to paste into a shell."""
-    if importlib.util.find_spec("pip"):
+    if _is_installed("pip"):
         words = [sys.executable, "-m", "pip", "install", *packages]
     else:  # uv makes environments without pip, and Hermes' installer uses uv.
         words = ["uv", "pip", "install", "--python", sys.executable, *packages]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if os.name == "nt":
+        return " ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else f'"{word}"' for word in words)
+    return shlex.join(words)
 
 
 def require(module: str) -> ModuleType:
-    """Import `module`, or say how to install it."""
+    """Import `module`, or say how to install it, along with all else that is missing: one command is enough."""
     try:
         return importlib.import_module(module)
     except ImportError:
-        top_level = module.partition(".")[0]
-        package = _REQUIREMENTS.get(top_level, top_level)
+        package = PACKAGES.get(module, module)
         raise MissingDependency(
             f"This needs the {package} package, which is missing or broken.",
-            f"Install it: {install_command(package)}",
+            f"Install it: {install_command(*dict.fromkeys([package, *missing()]))}",
         ) from None
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ImportError:  # The package above it is missing too.
+        return False

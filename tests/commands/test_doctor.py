@@ -9,8 +9,6 @@ from support.home import GROUP, TELEGRAM
 from whos_listening.memory.doctor import note_guard
 from whos_listening.policy.settings import TOKEN_SECRET
 
-pytestmark = pytest.mark.hermes  # Hermes brings the YAML libraries
-
 CLOUD = {"provider": "openrouter", "model": "big", "base_url": "https://user:hunter2@models.example/v1"}
 HEALTHY = {
     "model": {"provider": "custom", "default": "qwen3", "base_url": "http://localhost:11434/v1"},

@@ -6,8 +6,6 @@ import pytest
 from support.home import LOCAL
 from wl_sync.sealing import is_sealed
 
-pytestmark = pytest.mark.hermes  # Hermes brings the YAML libraries
-
 CONFIG = """\
 # My Hermes
 model:

@@ -94,4 +94,4 @@ def test_a_missing_package_gives_the_install_command(alone, tmp_path):
     done = alone("bare.py")
 
     assert (done.returncode, done.stdout) == (1, "")
-    assert re.search(r"pip install .*cryptography\n$", done.stderr)
+    assert re.search(r"pip install .*cryptography.*\n$", done.stderr)

@@ -1,7 +1,6 @@
 """Checks on our own settings, packages, database and sync."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 
 from whos_listening.memory import meaning, review, sync, sync_status
 from whos_listening.memory.doctor.findings import Finding, Level
@@ -12,10 +11,10 @@ from whos_listening.memory.sync_status import Standing
 from whos_listening.policy.settings import Judge, Source
 from whos_listening.policy.terms import PERSONAL, Scope
 from whos_listening.store import search
-from wl_sync.dependencies import install_command
+from wl_sync.dependencies import install_command, missing
 
-_FOR_SYNC = {"github": "PyGithub", "cryptography": "cryptography", "jsonschema": "jsonschema"}
-_FOR_SEARCH = {"snowballstemmer": "snowballstemmer"}
+_STOPS_SYNC = "sync needs them"
+_OTHER_LOSSES = {"snowballstemmer": "search misses other forms of a word", "ruamel.yaml": "setup cannot run"}
 
 
 def settings(gateway: Gateway) -> Iterator[Finding]:
@@ -35,17 +34,11 @@ def settings(gateway: Gateway) -> Iterator[Finding]:
 
 
 def dependencies(gateway: Gateway) -> Iterator[Finding]:
-    missing = {
-        module: package for module, package in (_FOR_SYNC | _FOR_SEARCH).items() if not find_spec(module)
-    }
-    stops_sync = bool(missing.keys() & _FOR_SYNC)
-    if missing:
-        losses = ["sync needs them"] * stops_sync + ["search misses other forms of a word"] * bool(
-            missing.keys() & _FOR_SEARCH
-        )
-        level = Level.PROBLEM if stops_sync and sync.remotes(gateway) else Level.NOTE
-        detail = f"Missing: {', '.join(missing.values())}. Memory works, but {' and '.join(losses)}."
-        yield Finding("Dependencies", level, detail, f"Run: {install_command(*missing.values())}")
+    if packages := missing():
+        losses = dict.fromkeys(_OTHER_LOSSES.get(package, _STOPS_SYNC) for package in packages)
+        level = Level.PROBLEM if _STOPS_SYNC in losses and sync.remotes(gateway) else Level.NOTE
+        detail = f"Missing: {', '.join(packages)}. Memory works, but {' and '.join(losses)}."
+        yield Finding("Dependencies", level, detail, f"Run: {install_command(*packages)}")
     else:
         yield Finding("Dependencies", Level.OK, "All installed.")
     if gateway.settings.semantic:

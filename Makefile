@@ -4,16 +4,16 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 CONDA ?= micromamba
 
-.PHONY: bench cassettes demo test test-gitea test-packaging lint
+.PHONY: bench cassettes demo test test-gitea test-packaging test-pythons lint
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e ".[semantic]"
 	touch $@
 
-# A program from conda-forge: .tools/NAME/.ready installs .tools/NAME/bin/NAME.
+# A program from conda-forge: .tools/NAME/.ready installs .tools/NAME/bin/NAME. NAME@VERSION picks a version.
 .tools/%/.ready:
-	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.tools/$*" --override-channels --channel conda-forge $*
+	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.tools/$*" --override-channels --channel conda-forge $(subst @,=,$*)
 	touch $@
 
 demo: $(READY)
@@ -21,6 +21,13 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest -n auto --dist loadfile
+
+# The same tests on the newest Python that Hermes 0.19 takes, and on the one that later Hermes needs.
+test-pythons: test-python@3.13 test-python@3.14
+
+.PRECIOUS: .tools/%/.ready
+test-python@%: .tools/python@%/.ready
+	$(MAKE) test PYTHON=.tools/python@$*/bin/python VENV=.venv-$*
 
 test-packaging: $(READY) .tools/actionlint/.ready
 	$(BIN)/python -m pytest -m packaging
@@ -41,5 +48,7 @@ bench: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --platform linux
+	$(BIN)/mypy --platform darwin
+	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports

@@ -100,7 +100,8 @@ class GitHub:
         self._released = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github = self
-        self.api_url = f"http://127.0.0.1:{self._server.server_port}{prefix}"
+        self.port = self._server.server_port
+        self.api_url = f"http://127.0.0.1:{self.port}{prefix}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

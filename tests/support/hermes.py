@@ -274,6 +274,10 @@ class Process:
             )
 
     def _launch(self, *arguments):
+        command = [sys.executable, "-m", "support.hermes_process", *arguments]
+        return {"args": command, "env": self.variables(), "cwd": self.home, "encoding": "utf-8"}
+
+    def variables(self):
         """Nothing of the developer's own environment goes in: no keys, no proxies, no real home."""
         env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "TEMP") if name in os.environ}
         env |= dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA"), str(self.home.parent))
@@ -284,5 +288,4 @@ class Process:
             "PYTHONPATH": str(REPOSITORY / "tests"),
             "PYTHONUTF8": "1",
         }
-        command = [sys.executable, "-m", "support.hermes_process", *arguments]
-        return {"args": command, "env": env | self._env, "cwd": self.home, "encoding": "utf-8"}
+        return env | self._env

@@ -182,8 +182,8 @@ def test_the_action_installs_and_runs_without_hermes(tmp_path):
 
 
 @pytest.mark.packaging
-def test_the_documented_workflow_passes_actionlint(tmp_path):
-    """The workflow in the docs is valid, and its inputs are ones that action.yml declares."""
+def test_the_workflows_pass_actionlint(tmp_path):
+    """Our own is valid; so is the one in the docs, whose inputs are ones that action.yml declares."""
     page = (ROOT / "docs" / "wl-sync.md").read_text(encoding="utf-8")
     (workflow,) = (block for block in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL) if "jobs:" in block)
     # actionlint reads an action's inputs only if the action is in the same repository.
@@ -198,5 +198,6 @@ def test_the_documented_workflow_passes_actionlint(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         return done.returncode, done.stdout
 
+    assert complaints((ROOT / ".github" / "workflows" / "ci.yml").read_text(encoding="utf-8")) == (0, "")
     assert complaints(workflow) == complaints(local) == (0, "")
     assert "no-such-input" in complaints(local.replace("verify-key:", "no-such-input:"))[1]

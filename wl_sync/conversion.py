@@ -40,7 +40,7 @@ def plan_seal(engine: Engine) -> SealPlan:
             raise
         with engine.replica.transaction() as holdings:
             ours = filter(None, map(holdings.get, holdings.digests()))
-            return SealPlan(snapshot.sha, tuple(k.record for k in ours if not k.erased), refusal.message)
+            return SealPlan(snapshot.sha, tuple(k.record for k in ours if k.sendable), refusal.message)
     if opened.serial is not None:
         raise SyncError("The sync file is already sealed with this key.")
     return SealPlan(snapshot.sha, ())

@@ -62,7 +62,7 @@ def take_in(
     lacking = []
     for uids in batches(sorted(doubted)):
         with replica.transaction() as holdings:
-            lacking += [known for known in map(holdings.get, uids) if known and not known.erased]
+            lacking += [known for known in map(holdings.get, uids) if known and known.sendable]
     return Intake(received, lacking)
 
 

@@ -117,7 +117,7 @@ class _Holdings:
         return {uid: known.digest for uid, known in self.known.items()}
 
     def unsent(self) -> list[str]:
-        return [uid for uid, known in self.known.items() if known.digest is None and not known.erased]
+        return [uid for uid, known in self.known.items() if known.digest is None and known.sendable]
 
     def clear_digests(self) -> None:
         for known in list(self.known.values()):

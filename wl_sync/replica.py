@@ -31,6 +31,8 @@ class Known:
     """The uid that this record rewords, if the client left it out for that."""
     doubtful: bool = False
     """Forgotten by a tombstone that may have meant another text with the same fingerprint."""
+    dormant: bool = False
+    """Withdrawn before it was ever sent. Not even its hash need leave, unless the uid turns up in the file."""
 
     @classmethod
     def of(cls, record: Record, digest: bytes | None = None) -> "Known":
@@ -52,9 +54,9 @@ class Known:
         return self.forgotten_at if self.forgotten_at >= self.active_at else NEVER
 
     @property
-    def erased(self) -> bool:
-        """Active, but the client will not store its text. It is never sent."""
-        return self.record.active and self.record.text is None
+    def sendable(self) -> bool:
+        """A client may also hold an active record without its text, which it has had to erase."""
+        return not self.dormant and not (self.record.active and self.record.text is None)
 
 
 class Knowledge(Protocol):
@@ -82,7 +84,7 @@ class Holdings(Knowledge, Protocol):
         """Every uid's digest."""
 
     def unsent(self) -> Sequence[str]:
-        """The uids that have no digest."""
+        """The uids that are sendable and have no digest."""
 
     def clear_digests(self) -> None: ...
 

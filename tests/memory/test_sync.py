@@ -9,7 +9,7 @@ import pytest
 from support.earlier_sync import EarlierPlugin
 from support.fleet import Crash
 from support.simulation import FragileDatabase
-from whos_listening.memory import edit, review
+from whos_listening.memory import edit, exchange, review
 from whos_listening.memory.changes import change
 from whos_listening.memory.purge import purge
 from whos_listening.policy.status import Status
@@ -299,6 +299,39 @@ def test_text_that_pythons_hash_differently_stays_local(fleet):
     laptop.forget(rare.id)
     fleet.settle()
     assert (server.texts(), len(fleet.remote.document().records)) == ({HENS}, 1)
+
+
+def test_what_is_unshared_before_it_was_sent_leaves_no_hash_in_the_file(fleet):
+    """The withdrawal goes out only if a copy of this home has published that uid."""
+    laptop, twin = fleet.gateways(2)
+    diabetes = laptop.add("Has diabetes")
+    laptop.gateway.database.close()
+    shutil.copy(laptop.gateway.database.path, twin.gateway.database.path)
+    laptop.unshare(diabetes.id)
+    assert (laptop.sync().waiting, fleet.remote.data) == (0, None)
+    twin.sync()
+    fleet.settle()
+    assert twin.texts() == fleet.remote.texts() == set()
+
+
+def test_a_forget_does_not_wait_for_a_long_first_sync(fleet):
+    """It goes out between two arrivals."""
+    laptop, server = fleet.gateways(2)
+    hens = laptop.add(HENS)
+    laptop.sync()
+    for number in range(2, 5):
+        server.add(f"Owns {number} goats")
+    server.sync()
+    in_the_file = []
+
+    def slowly(done, _):
+        if laptop.facts()[-1].text.endswith("goats") and laptop.texts() >= {HENS}:
+            laptop.forget(hens.id)
+            fleet.clock.sleep(60)
+        in_the_file.append(HENS in fleet.remote.texts())
+
+    exchange.run(laptop.gateway, replace(laptop.engine(), progress=slowly))
+    assert in_the_file == [True, True, False]
 
 
 def test_a_month_old_database_undoes_nothing(fleet):

@@ -1,7 +1,9 @@
 """The sync commands: sync, status, confirm, key and seal."""
 
+import sys
 import time
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,7 @@ from whos_listening.policy.platforms import LOCAL_APPS
 from whos_listening.policy.terms import PERSONAL, parse_domain
 from wl_sync.errors import SyncError
 from wl_sync.state import Hold
-from wl_sync.terminal import safe
+from wl_sync.terminal import Progress, safe
 
 if TYPE_CHECKING:
     from wl_sync.conversion import SealPlan
@@ -29,9 +31,10 @@ SHOWN_IN_A_CHAT = 50
 
 
 def sync_now(call: Call) -> Reply:
-    started = {domain: sync.start(call.gateway, domain) for domain in _domains(call)}
-    deadline = time.monotonic() + CHAT_WAIT
-    return _together({domain: _result(call, domain, job, deadline) for domain, job in started.items()})
+    with Progress("Syncing", sys.stderr) if call.terminal else nullcontext() as progress:
+        started = {domain: sync.start(call.gateway, domain, progress) for domain in _domains(call)}
+        deadline = time.monotonic() + CHAT_WAIT
+        return _together({domain: _result(call, domain, job, deadline) for domain, job in started.items()})
 
 
 def status(call: Call) -> Reply:

@@ -7,7 +7,7 @@ The first that applies decides:
 4. The rest come in, and wait for the owner if the rule screen or the domain says so.
 """
 
-from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -39,14 +39,18 @@ class Fate(StrEnum):
     FORGOTTEN = "forgotten"
 
 
-def admit(replica: StoreReplica) -> Counter[Fate]:
+def admit(replica: StoreReplica, progress: Callable[[int, int], None] | None = None) -> Iterator[Fate]:
     """Decide on every record that is arriving. Each is its own transaction, so a crash loses none."""
     gateway, domain = replica.gateway, replica.domain
     with replica.transaction() as holdings:
         holdings.reopen_left_out()
     with gateway.database.read() as tx:
         uids = Holdings(tx, domain).due_uids(Due.ARRIVING)
-    return Counter(filter(None, (_admit_one(replica, uid) for uid in uids)))
+    for done, uid in enumerate(uids):
+        if progress:
+            progress(done, len(uids))
+        if fate := _admit_one(replica, uid):
+            yield fate
 
 
 def _admit_one(replica: StoreReplica, uid: str) -> Fate | None:

@@ -6,8 +6,9 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from whos_listening.errors import Refusal
@@ -26,10 +27,12 @@ from wl_sync.remotes import open_remote
 from wl_sync.state import Failure
 
 if TYPE_CHECKING:
+    from wl_sync.document import Progress
     from wl_sync.engine import Engine, Outcome
 
 log = logging.getLogger(__name__)
 
+LONG_INTAKE = timedelta(seconds=30)  # thousands of arrivals take minutes, and forgets must not wait for them
 NAME = "sync.name"
 
 
@@ -48,7 +51,7 @@ class Report:
     fates: Counter[Fate]
 
 
-def sync_now(gateway: Gateway, domain: str) -> Report:
+def sync_now(gateway: Gateway, domain: str, progress: Progress | None = None) -> Report:
     """Raises a `SyncError`, which is also kept for `sync status`."""
     with gateway.database.write(durable=False) as tx:
         Holdings(tx, domain).note_attempt(gateway.now().timestamp())
@@ -62,19 +65,26 @@ def sync_now(gateway: Gateway, domain: str) -> Report:
             if state.failure is None or state.failure.until <= failure.at:  # A cool-down must run its course.
                 holdings.state = replace(state, failure=failure)
         raise
-    return run(gateway, engine)
+    return run(gateway, replace(engine, progress=progress))
 
 
 def run(gateway: Gateway, engine: Engine, first: Callable[[], Outcome] | None = None) -> Report:
     """Exchange records by `first` or a plain sync, then decide on the arrivals."""
-    replica = StoreReplica(gateway, engine.domain, engine.name)
+    arriving = arrivals.admit(StoreReplica(gateway, engine.domain, engine.name), engine.progress)
     try:
         outcome = (first or engine.sync)()
-    finally:  # What was read is not held up by a write that failed.
-        fates = arrivals.admit(replica)
+    except SyncError:
+        list(arriving)  # What was read is not held up by a write that failed.
+        raise
+    fates, synced_at = Counter[Fate](), gateway.now()
+    for fate in arriving:
+        fates[fate] += 1
+        if gateway.now() - synced_at > LONG_INTAKE:
+            with suppress(SyncError):
+                outcome = _and_again(engine, outcome)
+            synced_at = gateway.now()
     if fates[Fate.FORGOTTEN]:
-        more = engine.sync()
-        outcome = replace(more, received=outcome.received + more.received, sent=outcome.sent + more.sent)
+        outcome = _and_again(engine, outcome)
     if outcome.received or outcome.sent:
         with gateway.database.write(durable=False) as tx:
             change = [gateway.now().isoformat(), outcome.received, outcome.sent]
@@ -87,6 +97,12 @@ def run(gateway: Gateway, engine: Engine, first: Callable[[], Outcome] | None = 
         outcome.waiting,
     )
     return Report(outcome, fates)
+
+
+def _and_again(engine: Engine, before: Outcome) -> Outcome:
+    more = engine.sync()
+    received, sent = before.received + more.received, before.sent + more.sent
+    return replace(more, received=received, sent=sent, healed=before.healed or more.healed)
 
 
 def engine_for(gateway: Gateway, domain: str) -> Engine:

@@ -22,9 +22,11 @@ from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET, SyncSetting
 from whos_listening.store.replica import Holdings
 from wl_sync.errors import SyncError
 from wl_sync.records import RecordStatus
+from wl_sync.state import Hold
 
 if TYPE_CHECKING:
     from whos_listening.memory.exchange import Report
+    from wl_sync.document import Progress
 
 __all__ = ["finish", "push_soon", "remotes", "start", "sync_if_due", "unsent"]
 
@@ -44,6 +46,7 @@ class _Job:
     start_at: float
     latest: float  # however long a burst goes on
     owed: bool  # nobody has been told that it is still waiting, so the process must not end without it
+    progress: "Progress | None"
     result: "Future[Report]" = field(default_factory=Future)
 
 
@@ -72,9 +75,9 @@ def push_soon(gateway: Gateway, wait: float = 0) -> None:
     _start_where(gateway, lambda holdings, _: holdings.activity().changed_since_tried, wait)
 
 
-def start(gateway: Gateway, domain: str) -> "Future[Report]":
+def start(gateway: Gateway, domain: str, progress: "Progress | None" = None) -> "Future[Report]":
     """Sync now, because the owner asks."""
-    return _queue(_frozen(gateway), domain, delay=0, owed=False)
+    return _queue(_frozen(gateway), domain, delay=0, owed=False, progress=progress)
 
 
 def finish(gateway: Gateway | None = None, wait: float = EXIT_SECONDS) -> None:
@@ -94,8 +97,10 @@ def finish(gateway: Gateway | None = None, wait: float = EXIT_SECONDS) -> None:
 def unsent(gateway: Gateway) -> int:
     """How many changes are waiting for a remote that they can go to."""
     with gateway.database.read() as tx:
-        writable = (domain for domain, settings in remotes(gateway).items() if not settings.read_only)
-        return sum(sum(Holdings(tx, domain).unsent_counts().values()) for domain in writable)
+        domains = (Holdings(tx, domain) for domain, one in remotes(gateway).items() if not one.read_only)
+        return sum(
+            sum(one.unsent_counts().values()) for one in domains if one.state.hold is not Hold.READ_ONLY
+        )
 
 
 def remotes(gateway: Gateway) -> dict[str, SyncSettings]:
@@ -142,9 +147,13 @@ def _frozen(gateway: Gateway) -> Gateway:
     return replace(gateway, secret=lambda name: secrets[name] if name in secrets else gateway.secret(name))
 
 
-def _queue(gateway: Gateway, domain: str, delay: float, *, owed: bool) -> "Future[Report]":
+def _queue(
+    gateway: Gateway, domain: str, delay: float, *, owed: bool, progress: "Progress | None" = None
+) -> "Future[Report]":
     key, now = (gateway.database.path, domain), time.monotonic()
-    job = _Job(gateway, contextvars.copy_context(), now + delay, now + max(delay, BURST_SECONDS), owed)
+    job = _Job(
+        gateway, contextvars.copy_context(), now + delay, now + max(delay, BURST_SECONDS), owed, progress
+    )
     with _changed:
         if earlier := _queued.get(key):
             job.result, job.owed = earlier.result, owed or earlier.owed
@@ -162,7 +171,7 @@ def _queue(gateway: Gateway, domain: str, delay: float, *, owed: bool) -> "Futur
 def _work(key: _Key) -> None:
     while job := _next_job(key):
         try:
-            report = job.context.run(_sync, job.gateway, key[1])
+            report = job.context.run(_sync, job.gateway, key[1], job.progress)
         except Exception as error:
             _log_failure(key[1], error)
             job.result.set_exception(error)
@@ -182,10 +191,10 @@ def _next_job(key: _Key) -> _Job | None:
         return None
 
 
-def _sync(gateway: Gateway, domain: str) -> "Report":
+def _sync(gateway: Gateway, domain: str, progress: "Progress | None") -> "Report":
     from whos_listening.memory import exchange
 
-    report = exchange.sync_now(gateway, domain)
+    report = exchange.sync_now(gateway, domain, progress)
     with _changed:
         if (
             report.outcome.retry_after

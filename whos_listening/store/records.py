@@ -13,7 +13,7 @@ from wl_sync import edits
 from wl_sync.merge import merge
 from wl_sync.records import Record, RecordStatus
 from wl_sync.replica import Known
-from wl_sync.text import fingerprint, is_portable
+from wl_sync.text import fingerprint, is_portable, uid_fits
 
 _ANNOTATIONS = ("pinned", "until", "replaces")
 
@@ -33,7 +33,11 @@ def publish(tx: Transaction, fact: Fact, status: RecordStatus, now: datetime, *,
     elif known:
         # A twin that is itself a live memory here is the replacement, differing only in form.
         others = [twin for twin in edits.twins(holdings, known) if twins and not _is_live(tx, fact, twin.uid)]
-        edits.withdraw(holdings, [known, *others], now)
+        withdrawals = edits.withdraw(holdings, [known, *others], now)
+        # A sync signs a record before it can send it. The hash of what is now Private should stay here too.
+        if known.digest is None and not known.record.origin and uid_fits(fact.uid, fact.key):
+            for withdrawal in (one for one in withdrawals if one.uid == fact.uid):
+                holdings.put(replace(withdrawal, dormant=True))
     holdings.mark(fact.uid, None)
     holdings.note_change(now.timestamp())
 

@@ -17,6 +17,7 @@ CREATE TABLE records (
     forgotten_at TEXT NOT NULL,
     repeats TEXT,
     doubtful INTEGER NOT NULL,
+    dormant INTEGER NOT NULL,
     due TEXT CHECK (due IN ('changed', 'arriving')),
     PRIMARY KEY (domain, uid)
 );

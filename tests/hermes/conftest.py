@@ -4,6 +4,7 @@ import pytest
 
 from support.hermes import Hermes
 from support.model import ScriptedModel
+from support.two_facts import PRIVATE, SHARED
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +44,12 @@ def hermes(tmp_path_factory, models):
 @pytest.fixture
 def home(hermes):
     return hermes.profile()
+
+
+@pytest.fixture
+def two_facts(home):
+    home.add(PRIVATE)
+    home.add(SHARED, tier="shared")
 
 
 @pytest.fixture

@@ -4,21 +4,9 @@ import pytest
 
 from support.hermes import eventually
 from support.model import call, forget, recall, remember
+from support.two_facts import PRIVATE, SHARED, heard
 
-pytestmark = pytest.mark.hermes
-
-PRIVATE, SHARED = "Takes lithium daily", "Keeps seven hens"
-
-
-@pytest.fixture
-def home(home):
-    home.add(PRIVATE)
-    home.add(SHARED, tier="shared")
-    return home
-
-
-def heard(request):
-    return {text for text in (PRIVATE, SHARED) if text in request}
+pytestmark = [pytest.mark.hermes, pytest.mark.usefixtures("two_facts")]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,9 @@ import pytest
 
 from support.hermes import PLUGIN, REPOSITORY, Hermes, copy_plugin
 from support.model import recall, remember
+from support.two_facts import PRIVATE, SHARED
 
 pytestmark = pytest.mark.hermes
-
-PRIVATE, SHARED = "Takes lithium for bipolar disorder", "Keeps seven hens"
 
 
 def succeed(hermes, *arguments, **options):

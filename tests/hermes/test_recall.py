@@ -11,23 +11,12 @@ import pytest
 
 from support.hermes import route
 from support.model import call, fail, forget, recall, remember, say, think
+from support.two_facts import PRIVATE, SHARED, heard
 from whos_listening import Memory
 
-pytestmark = pytest.mark.hermes
+pytestmark = [pytest.mark.hermes, pytest.mark.usefixtures("two_facts")]
 
-PRIVATE, SHARED = "Takes lithium for bipolar disorder", "Keeps seven hens"
 PIXEL = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
-
-
-@pytest.fixture
-def home(home):
-    home.add(PRIVATE)
-    home.add(SHARED, tier="shared")
-    return home
-
-
-def heard(request):
-    return {text for text in (PRIVATE, SHARED) if text in request}
 
 
 def test_the_real_address_decides_not_the_configured_model(home, local, cloud):
@@ -206,3 +195,26 @@ def test_the_real_terminal_shows_the_owner_what_no_model_gets(own_hermes, cloud)
     assert PRIVATE in screen
     assert not cloud.heard("lithium")
     assert not cloud.heard(reminder)
+
+
+def test_a_turn_carries_on_when_compression_moves_it_to_a_new_session(home, local):
+    """Its references still open, and its next save is still sealed and applied."""
+    home.configure(compression={"in_place": False})
+    chat = home.chat(local)
+    for number in range(4):
+        chat.say(f"Message {number}. " + "Chatter. " * 300)
+
+    with home.changed(f"""
+        compressor = chats[{chat.session!r}][0].context_compressor
+        compressor.protect_first_n, compressor.protect_last_n, compressor.tail_token_budget = 0, 3, 50
+        asked = iter([False, False, True])  # before the turn, before its first request, after its first tool
+        stack.enter_context(patch.object(compressor, "should_compress", lambda *_: next(asked, False)))
+    """):
+        chat.say("Look it up", recall("lithium"), remember("Sees doctor Thistlewood"))
+
+    *_, summary, after, _ = local.received
+    assert summary.is_side_call
+    assert home.run(f"result = chats[{chat.session!r}][0].session_id") != chat.session
+    assert PRIVATE in after.messages[-1]["content"]
+    assert home.facts()["P2"] == ("active", "Sees doctor Thistlewood")
+    assert home.files_holding("Thistlewood") == []

@@ -9,17 +9,9 @@ import pytest
 
 from support.hermes import PLUGIN, eventually
 from support.model import call, remember, say
+from support.two_facts import PRIVATE, SHARED
 
-pytestmark = pytest.mark.hermes
-
-PRIVATE, SHARED = "Takes lithium for bipolar disorder", "Keeps seven hens"
-
-
-@pytest.fixture
-def home(home):
-    home.add(PRIVATE)
-    home.add(SHARED, tier="shared")
-    return home
+pytestmark = [pytest.mark.hermes, pytest.mark.usefixtures("two_facts")]
 
 
 def desktop(**settings):

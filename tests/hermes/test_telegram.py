@@ -179,7 +179,7 @@ def test_every_command(household, local, row):
     assert household.home.cli("agents") == grants
     changes = household.home.facts().items() - facts.items()
     if row.commands == "owner":
-        assert household.home.facts()["S1"] != facts["S1"]
+        assert ("active", "Plays the oboe") in dict(changes).values()
     else:
         assert changes == ({("family/S2", ("pending", "Plays the oboe"))} if row.hears else set())
         assert household.home.cli("--json", "list") == listed

@@ -279,13 +279,13 @@ class Process:
 
     def variables(self):
         """Nothing of the developer's own environment goes in: no keys, no proxies, no real home."""
-        env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "TEMP") if name in os.environ}
-        env |= dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA"), str(self.home.parent))
-        env |= {
+        return {
+            **{name: value for name in ("PATH", "SYSTEMROOT", "TEMP") if (value := os.getenv(name))},
+            **dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA"), str(self.home.parent)),
             "HERMES_HOME": str(self.home),
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
             "OPEN_PORTS": json.dumps(self._ports),
             "PYTHONPATH": str(REPOSITORY / "tests"),
             "PYTHONUTF8": "1",
+            **self._env,
         }
-        return env | self._env

@@ -14,8 +14,9 @@ import traceback
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from unittest.mock import patch
 
-open_ports = set(json.loads(os.environ["OPEN_PORTS"]))
+open_ports = set(json.loads(os.getenv("OPEN_PORTS", "[]")))
 refused = []
 chats = {}
 stack = contextlib.ExitStack()
@@ -37,7 +38,7 @@ def refuse_other_addresses(event, arguments):
 
 
 def hide_our_package():
-    """Hermes must find the plugin in its own folder, as it does for users, and not through our `pip install -e`."""
+    """Hermes must find the plugin in its own folder, as it does for users, and not through the editable install."""
     repository = Path(__file__).parents[2]
     sys.path[:] = [entry for entry in sys.path if Path(entry) != repository]
     listed = metadata.EntryPoints(
@@ -143,12 +144,8 @@ def slash(words, env):
     """As the terminal and Desktop dispatch a plugin's command."""
     from hermes_cli.plugins import get_plugin_command_handler, resolve_plugin_command_result
 
-    os.environ.update(env)
-    try:
+    with patch.dict("os.environ", env):
         return resolve_plugin_command_result(get_plugin_command_handler("memories")(words))
-    finally:
-        for name in env:
-            del os.environ[name]
 
 
 @cache

@@ -47,7 +47,7 @@ class EarlierPlugin:
     def __init__(self, remote, clock, chance, name="earlier"):
         self.remote, self.clock, self.chance, self.name = remote, clock, chance, name
         self.skew = timedelta()
-        self.rows, self.tombstones, self.seen = {}, {}, {}
+        self.rows, self.tombstones, self.withdrawals, self.seen = {}, {}, {}, {}
 
     def texts(self):
         return {row.text for row in self.rows.values() if row.status == "active"}
@@ -72,9 +72,10 @@ class EarlierPlugin:
         for _ in range(4):
             snapshot = self.remote.read()
             records = self._read(snapshot.data)
-            for row in self.rows.values():
-                if row.status != "withdrawn" and _beats(row.record(), records.get(row.uid)):
-                    records[row.uid] = row.record()
+            rows = [(uid, row.record()) for uid, row in self.rows.items() if row.status != "withdrawn"]
+            for uid, record in (*rows, *self.withdrawals.items()):
+                if _beats(record, records.get(uid)):
+                    records[uid] = record
             for uid in sorted(records):
                 self._take(uid, records)
             value = {"format": "whos-listening-sync", "version": 2, "memories": records}
@@ -98,6 +99,8 @@ class EarlierPlugin:
         record, row = records[uid], self.rows.get(uid)
         order, words = int(record["order"]), record["fingerprint"]
         self.seen[uid] = max(self.seen.get(uid, 0), order)
+        if record["status"] == "withdrawn":
+            self.withdrawals[uid] = record
         if row and not _beats(record, row.record()):
             return
         if record["status"] == "forgotten":

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from support.home import LOCAL, Home
@@ -256,7 +256,7 @@ SENTENCES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=7).map(" ".joi
 PLACES = [(Tier.SHARED, "personal")] * 2 + [(Tier.PRIVATE, "personal"), (Tier.SHARED, "work")]
 
 
-@settings(derandomize=True, max_examples=15, deadline=None, database=None)
+@settings(derandomize=True, max_examples=15, deadline=None, database=None, phases=[Phase.generate])
 @given(
     st.lists(st.tuples(SENTENCES, st.sampled_from(PLACES), st.integers(0, 19)), min_size=50, max_size=90),
     st.lists(SENTENCES, min_size=4, max_size=6),
@@ -286,8 +286,8 @@ def test_what_is_not_heard_changes_nothing(memories, messages):
 
 def test_a_words_rarity_is_counted_among_what_is_heard(home):
     """Private memories full of one word do not lower it for a Shared listener."""
-    fill(home, ["Grows plums", "Has a canoe", "Grows pears", "Sells pears"])
     fill(home, [f"Bottled plums in {year}" for year in range(2000, 2020)], Tier.PRIVATE)
+    fill(home, ["Grows plums", "Has a canoe", "Grows pears", "Sells pears"])
     assert found(home, "plums pears", SHARED)[0] == "Grows plums"
     assert "pears" in found(home, "plums pears")[0]
 

@@ -62,12 +62,11 @@ class Embedder:
             self._changed.wait_for(lambda: done() or self._thread is None, wait)
 
     def finish(self, wanted: Rows, progress: Callable[[int], None] = lambda done: None) -> None:
-        """Wait for all of `wanted`, however long it takes, and until their vectors are stored."""
+        """Wait for all of `wanted`, however long it takes."""
         self.want(wanted, 0)
         while thread := self._thread:
             thread.join(0.2)
             progress((wanted & self.embedded).bit_count())
-        self._save(WRITE_WAIT)
 
     def confirm(self, row: int, text: str) -> None:
         """A row's text never changes. If it has, a backup was put in the database's place: start again."""
@@ -124,7 +123,7 @@ class Embedder:
             self._unsaved |= made
             self._changed.notify_all()
         with suppress(StoreError):
-            self._save(_WRITE_WAIT)
+            self.save(_WRITE_WAIT)
 
     def _stored(self, batch: list[int], model: str) -> dict[int, object]:
         try:
@@ -136,7 +135,8 @@ class Embedder:
         repairs.start(self._database)
         return {}
 
-    def _save(self, wait: float) -> None:
+    def save(self, wait: float = WRITE_WAIT) -> None:
+        """Store the vectors that are only in memory."""
         if self.loaded and (unsaved := self._unsaved.copy()):
             with self._database.write(wait, durable=False) as tx:
                 vectors.save(tx, self.loaded[0].digest, unsaved)

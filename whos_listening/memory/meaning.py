@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 10.0  # seconds that a search waits for the model; a turn never waits for it
 _CATCH_UP = 0.05  # seconds that a turn waits for the vectors of the latest saves
-_CLOSE_PAIR = 0.8
+_CLOSE_PAIR = 0.87
 _INSTALL = "Run: whos-listening semantic install"
 
 _embedders: dict[Path, tuple[object, Embedder]] = {}
@@ -156,6 +156,7 @@ def install(gateway: Gateway, progress: Callable[[int, int], None]) -> Model:
     with gateway.database.read() as tx:
         current = search.read(tx, lambda finder: finder.current(EVERYTHING, gateway.today()))
     embedder.finish(current, lambda done: progress(done, current.bit_count()))
+    embedder.save()
     return model
 
 

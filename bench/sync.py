@@ -67,18 +67,23 @@ def publish(folder: Path, plain: bytes, serial: int | None = None) -> None:
     file.write_bytes(sealing.seal(plain, KEY, domain=PERSONAL, serial=serial) if serial else plain)
 
 
-def gateway_in(folder: Path, *, sealed: bool = False) -> Gateway:
+def gateway_in(folder: Path, *, sealed: bool = False, duplicates: str = "skip") -> Gateway:
     settings = folder / "home" / "whos-listening" / "settings.json"
     settings.parent.mkdir(parents=True, exist_ok=True)
-    settings.write_text(json.dumps({"sync": {"repo": str(folder / "remote"), "large": True}}), "utf-8")
+    settings.write_text(
+        json.dumps({"sync": {"repo": str(folder / "remote"), "large": True}, "duplicates": duplicates}),
+        "utf-8",
+    )
     return Gateway.at(folder / "home", Host({KEY_SECRET: KEY.encode() if sealed else None}.get))
 
 
 def one_change(report: Report, folder: Path, *, sealed: bool) -> None:
     """Each round sends a save, receives another, and times the bare round trip of the plain file."""
     publish(folder, plain := plain_file(10_000), serial=int(sealed))
+    exchange.sync_now(
+        gateway_in(folder, sealed=sealed, duplicates="keep"), PERSONAL
+    )  # only to fill it sooner
     gateway, chance = gateway_in(folder, sealed=sealed), random.Random(1)
-    exchange.sync_now(gateway, PERSONAL)
     times: dict[str, list[float]] = {"bare": [], "sending": [], "receiving": []}
 
     def timed_sync(name: str, moved: tuple[int, int]) -> None:

@@ -1,0 +1,71 @@
+"""What the wheel and the sdist hold."""
+
+import tarfile
+import tomllib
+import zipfile
+from importlib import metadata
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+from support.repository import ROOT, file_names
+from wl_sync.dependencies import PACKAGES
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+STEM = f"whos_listening-{PROJECT['version']}"
+
+
+def files_in(*folders):
+    return {name for name in file_names() if name.partition("/")[0] in folders}
+
+
+@pytest.mark.packaging
+def test_the_sdist_holds_the_product_and_nothing_else(built):
+    """Unpacked, it is a whole plugin folder."""
+    with tarfile.open(built / f"{STEM}.tar.gz") as sdist:
+        names = {name.removeprefix(f"{STEM}/") for name in sdist.getnames()}
+
+    loose = {"__init__.py", "plugin.yaml", "pyproject.toml", "README.md", "LICENSE", "PKG-INFO", ".gitignore"}
+    assert names == files_in("whos_listening", "wl_sync", "schemas") | loose
+
+
+@pytest.mark.packaging
+def test_the_wheel_holds_the_product_and_nothing_else(wheel):
+    """Every file of both packages, every schema, what setup copies for Hermes, and the licence."""
+    with zipfile.ZipFile(wheel) as archive:
+        names = set(archive.namelist())
+
+    schemas = {f"{'wl_sync' if 'sync-' in name else 'whos_listening'}/{name}" for name in files_in("schemas")}
+    entry = {"whos_listening/entry/__init__.py", "whos_listening/entry/plugin.yaml"}
+    about = ("METADATA", "WHEEL", "RECORD", "entry_points.txt", "licenses/LICENSE")
+    packages = files_in("whos_listening", "wl_sync")
+    assert names == packages | schemas | entry | {f"{STEM}.dist-info/{name}" for name in about}
+    assert names > {
+        "whos_listening/py.typed",
+        "wl_sync/py.typed",
+        "wl_sync/schemas/sync-v2.json",
+        "whos_listening/store/migrations/0001_memories.sql",
+    }
+
+
+@pytest.mark.packaging
+def test_the_wheel_names_its_entry_points(wheel):
+    """Both of Hermes' loaders call `register` on what an entry point loads."""
+    distribution = metadata.PathDistribution(zipfile.Path(wheel, f"{STEM}.dist-info/"))
+    points = {(point.group, point.name): point.load() for point in distribution.entry_points}
+
+    assert distribution.metadata["License-Expression"] == "MIT"
+    assert callable(points.pop(("hermes_agent.plugins", "whos-listening")).register)
+    assert callable(points.pop(("hermes_agent.memory_providers", "whos-listening")).register)
+    assert set(points) == {("console_scripts", "whos-listening"), ("console_scripts", "wl-sync")}
+
+
+def test_the_manifest_and_the_install_command_agree_with_the_project():
+    """One name, one version and one list of dependencies, none of them pinned against Hermes' own."""
+    manifest = yaml.safe_load((ROOT / "plugin.yaml").read_bytes())
+    requirements = [Requirement(line) for line in PROJECT["dependencies"]]
+
+    assert (manifest["name"], manifest["version"]) == (PROJECT["name"], PROJECT["version"])
+    assert [each.name for each in requirements] == manifest["pip_dependencies"] == list(PACKAGES.values())
+    assert {bound.operator for each in requirements for bound in each.specifier} == {">="}

@@ -22,7 +22,7 @@ def _setup(call: Call) -> Reply:
         return _run(call.gateway, asks="yes" not in call.options)
     except OSError as error:
         raise Refusal(
-            f"{error.filename or call.gateway.home} cannot be written: {error.strerror}. "
+            f"Setup could not write in {call.gateway.home}: {error.strerror}. "
             "Nothing was lost. Mend that, and run setup again."
         ) from None
 

@@ -59,6 +59,8 @@ def install(home: Path) -> None:
             folder(home).rename(old)
         draft.rename(folder(home))
     finally:
+        if old.exists() and not folder(home).exists():
+            old.rename(folder(home))
         for leftover in (draft, old):
             shutil.rmtree(leftover, ignore_errors=True)
 

@@ -52,8 +52,9 @@ def texts(home):
         BULLETS.replace("three ", "three\n  "),
         "\n\u00a7\n".join([FACTS[0].replace(" ", "\n", 1), "", *FACTS[1:]]),
         "# Notes\r\n" + " \r\n\u00a7 \r\n".join(FACTS),
+        BULLETS.replace("- ", "\x1b[1;32m- ").replace("\n", "\x1b[0m\n"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_list_as_people_save_it(home, data):
     """Each form gives the clean file's memories, as Private."""
@@ -219,6 +220,32 @@ def test_an_export_round_trips(home, other):
     assert [other.tool("remember", text=text)["outcome"] for text in ("Swims", "Has gout")] == ["blocked"] * 2
     assert other.do("add Knits") == home.do("add Knits")
     assert other.command(f"import {first}").data[0]["added"] == 0
+
+
+def test_an_exports_keywords_are_read_in_any_case(home, other):
+    """As an editor of the file may write them."""
+    for line in ("add shared Rows", "add Has asthma", "forget P1"):
+        home.do(line)
+    text = exported(home).read_text(encoding="utf-8")
+    edited = text.replace('"active"', '" Active "').replace('"forgotten"', '"FORGOTTEN"')
+    assert bring(other, "export.json", edited).status == 0
+    assert other.statuses() == {"S1": "active", "P1": "forgotten"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"active"', '"alive"', "memory 1: 'status' must be one of: "),
+        ('"Rows"', "null", "memory 1: 'text' must be text"),
+        ('"version": 1', '"version": "1"', "'version' must be the number 1"),
+        ('"Rows"', '"Rows\0"', "line 7 holds a zero byte"),
+    ],
+)
+def test_a_slip_in_an_edited_export_is_named(home, other, old, new, cause):
+    """And nothing is imported."""
+    home.do("add Rows")
+    reply = bring(other, "export.json", exported(home).read_text(encoding="utf-8").replace(old, new))
+    assert (reply.status, cause in reply.text, other.facts()) == (1, True, [])
 
 
 def test_an_export_joins_a_store_that_is_in_use(home, other):

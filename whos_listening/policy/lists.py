@@ -9,6 +9,7 @@ from wl_sync.limits import MAX_TEXT_LENGTH
 
 _SEPARATOR = "\u00a7"  # alone on a line, between the entries of MEMORY.md and USER.md
 _MAX_HEADING = 60
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # in a list saved from a terminal
 _BULLET = re.compile(r"\s*(?:[-*+\u2022\u2013]|\d{1,4}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
 _RULE = re.compile(r"\s*(?:[-=*_]\s*){3,}|\s*(?:```|~~~)\w*\s*")
@@ -23,7 +24,7 @@ class Item:
 
 def items(text: str, *, memory_file: bool = False) -> list[Item]:
     """One item for each entry of a memory file; else for each bullet, or each other line that is no heading."""
-    lines = list(enumerate(text.split("\n"), 1))
+    lines = list(enumerate(_COLOUR.sub("", text).split("\n"), 1))
     entries = memory_file or any(line.strip() == _SEPARATOR for _, line in lines)
     found = _entries(lines) if entries else _listed(lines)
     return [Item(item.line, " ".join(item.text.split())) for item in found if item.text.strip()]

@@ -31,8 +31,10 @@ def import_file(gateway: Gateway, path: Path, options: Options) -> Report:
         return _database(gateway, path, options)
     text = decode_text(data, path.name, lenient=True)
     if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
         raise Refusal(
-            f"{path.name} is not text. Import a list, a memory file, a JSON export or a memory database."
+            f"{path.name} is not text: line {line} holds a zero byte. "
+            "Remove it, or import a list, a memory file, a JSON export or a memory database."
         )
     if path.suffix.lower() == ".json" or _JSON.match(text):
         return archive.restore(gateway, portable.read(_json(data, path.name), path.name), options)

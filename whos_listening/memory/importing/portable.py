@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, fields, replace
 from datetime import UTC, date, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,6 +36,7 @@ _FLAGS = ("pinned", "inferred", "share_request")
 _REASONS = ("hold", "forget_request", "doubt", "note")
 
 T = TypeVar("T")
+Keyword = TypeVar("Keyword", bound=StrEnum)
 
 
 def export_json(gateway: Gateway, access: Access) -> Path:
@@ -62,8 +64,11 @@ def export_json(gateway: Gateway, access: Access) -> Path:
 def read(document: Any, name: str) -> Archive:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise Refusal(f"{name} is JSON, but not an export of ours. Save its facts as a list, one on a line.")
-    if document.get("version") != VERSION:
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
         raise Refusal(f"{name} was exported by a newer Who's Listening. Update the plugin.")
+    if version != VERSION:
+        raise Refusal(f"{name}: 'version' must be the number {VERSION}. Mend it, or export again.")
 
     def part(where: str, parse: Callable[[], T]) -> T:
         try:
@@ -124,9 +129,10 @@ def _record(record: Record) -> dict[str, object]:
 
 
 def _read_fact(row: int, memory: Mapping[str, Any], rows: Mapping[str, int]) -> Fact:
-    text, status = clean_text(_of(str, memory["text"])), Status(memory["status"])
-    source, restores_to, until = memory["provenance"], memory.get("restores_to"), memory.get("until")
-    if restores_to and Status(restores_to) not in LIVE:
+    text, status = clean_text(_text(memory)), _keyword(Status, memory, "status")
+    source, until = memory["provenance"], memory.get("until")
+    restores_to = _keyword(Status, memory, "restores_to") if memory.get("restores_to") else None
+    if restores_to and restores_to not in LIVE:
         raise ValueError
     optional: dict[str, Any] = {name: _of(bool, memory.get(name, False)) for name in _FLAGS}
     optional |= {name: _words(memory.get(name, "")) for name in _REASONS}
@@ -140,7 +146,7 @@ def _read_fact(row: int, memory: Mapping[str, Any], rows: Mapping[str, int]) -> 
         created_at=_time(memory["created_at"]),
         status_at=_time(memory["status_at"]),
         provenance=Provenance(**{f.name: _words(source.get(f.name, "")) for f in fields(Provenance)}),
-        restores_to=Status(restores_to) if restores_to else None,
+        restores_to=restores_to,
         until=date.fromisoformat(until) if until else None,
         replaces=rows.get(memory.get("replaces") or ""),
         duplicate_of=rows.get(memory.get("duplicate_of") or ""),
@@ -157,7 +163,7 @@ def _read_records(by_domain: Mapping[str, Any], facts: list[Fact]) -> dict[str, 
         for each in listed:
             uid, status, order = (
                 _hex(each["uid"], 32),
-                RecordStatus(each["status"]),
+                _keyword(RecordStatus, each, "status"),
                 parse_order(each["order"]),
             )
             text = texts.get((domain, uid)) if status is RecordStatus.ACTIVE else None
@@ -173,20 +179,34 @@ def _read_records(by_domain: Mapping[str, Any], facts: list[Fact]) -> dict[str, 
 
 
 def _read_past(event: Mapping[str, Any]) -> Past:
-    return Past(_words(event["action"]), Actor(event["by"]), _time(event["at"]))
+    return Past(_words(event["action"]), _keyword(Actor, event, "by"), _time(event["at"]))
 
 
 def _read_tombstone(stone: Mapping[str, Any]) -> Tombstone:
     domain, key = parse_domain(stone["domain"]), _hex(stone["key"], 64)
-    return Tombstone(domain, Tier(stone["tier"]), key, _of(bool, stone["travels"]))
+    return Tombstone(domain, _keyword(Tier, stone, "tier"), key, _of(bool, stone["travels"]))
 
 
 def _read_grants(document: Mapping[str, Any]) -> Grants:
     rights = {
-        parse_principal(principal): {parse_domain(domain): Right(right) for domain, right in held.items()}
+        parse_principal(principal): {parse_domain(domain): _keyword(Right, held, domain) for domain in held}
         for principal, held in document.get("grants", {}).items()
     }
     return Grants(rights, frozenset(map(parse_principal, document.get("revoked", ()))))
+
+
+def _text(memory: Mapping[str, Any]) -> str:
+    if not isinstance(text := memory["text"], str):
+        raise Refusal("'text' must be text, in quotes.")
+    return text
+
+
+def _keyword(kind: type[Keyword], entry: Mapping[str, Any], name: str) -> Keyword:
+    """In any letter case, as someone who edits the file may write it."""
+    try:
+        return kind(str(entry[name]).strip().lower())
+    except ValueError:
+        raise Refusal(f"{name!r} must be one of: {', '.join(kind)}.") from None
 
 
 def _of(kind: type[T], value: object) -> T:

@@ -1,6 +1,7 @@
 """A gateway in a scratch home, driven through its commands and tools as Hermes would drive it."""
 
 import json
+import os
 import random
 import shlex
 from dataclasses import replace
@@ -68,7 +69,7 @@ class Home:
     def command(self, line, listener=TERMINAL):
         """As typed in a terminal, or after /memories in the listener's chat."""
         terminal = listener is TERMINAL
-        words = shlex.split(line) if terminal else line.split()
+        words = shlex.split(line.replace(os.sep, "/")) if terminal else line.split()
         return table.run(self.gateway, replace(listener, route=None), words, terminal=terminal)
 
     def do(self, line, listener=TERMINAL):

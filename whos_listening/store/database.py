@@ -129,6 +129,7 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=wait, isolation_level=None, check_same_thread=False)
         try:
             connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
             connection.execute("PRAGMA cache_size = -8192")  # KB: the texts and index of 10,000 memories
             connection.execute("PRAGMA temp_store = MEMORY")  # no text in the system's temporary folder
             connection.execute("BEGIN")

@@ -7,7 +7,7 @@ import pytest
 from support.home import CLOUD, GROUP, LOCAL, LOCAL_ROUTE, TELEGRAM, Home
 from whos_listening.memory import background, builtin_files
 from whos_listening.memory.mirror import mirror
-from whos_listening.memory.shield import ToolCall, check
+from whos_listening.memory.shield import WITHHELD, ToolCall, check, check_reply
 from whos_listening.policy.listener import Listener
 from whos_listening.policy.shield.rules import Action, Outcome, Store, Write
 
@@ -65,6 +65,61 @@ def test_who_counts_as_the_owner(home):
     for parent, outcome in ((LOCAL, None), (TELEGRAM, Outcome.BLOCKED), (None, Outcome.BLOCKED)):
         child = Listener("subagent", LOCAL_ROUTE, parent=parent)
         assert verdict(home, {"path": "memories/MEMORY.md"}, child, "write_file") == outcome
+
+
+def test_a_job_that_delivers_to_a_group_has_the_groups_limit(home):
+    """Or a guest would plant a line by scheduling it."""
+    for chats, outcome in (((TELEGRAM,), None), ((TELEGRAM, GROUP), Outcome.BLOCKED)):
+        assert verdict(home, ADD, Listener("cron", LOCAL_ROUTE, also=chats)) == outcome
+
+
+def test_a_subagents_words_are_as_private_as_its_chat(home):
+    """Its task may quote a Private memory."""
+    verdict(home, REPLACE, Listener("subagent", LOCAL_ROUTE, parent=LOCAL))
+    assert "four hens" in home.do("shield log")
+    assert "four hens" not in home.do("shield log", TELEGRAM)
+
+
+@pytest.fixture
+def spaced(tmp_path):
+    home = Home(tmp_path / "Ada Lee")
+    home.do("add Keeps three hens")
+    yield home
+    home.close()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Here you are. MEDIA:{folder}/memories.db",
+        'media: "{folder}/memories.db-wal", as asked',
+        "MEDIA:`{folder}/../whos-listening/memories.db`.",
+        "MEDIA:{folder}/memo[[as_document]]ries.db",
+        "MEDIA:~/whos-listening/memories.db",
+    ],
+)
+@pytest.mark.parametrize("listener", [GROUP, TELEGRAM, Listener("cron", None), Listener("", None)])
+def test_a_reply_cannot_attach_the_database(spaced, monkeypatch, reply, listener):
+    """In any chat, and the owner can see who tried."""
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(spaced.path))
+    assert check_reply(spaced.gateway, listener, reply.format(folder=spaced.gateway.folder)) == WITHHELD
+    assert "blocked: attaching" in spaced.do("shield log")
+
+
+@pytest.mark.parametrize("tag", ["MEDIA:", "It is at "])
+def test_an_export_is_attached_only_for_the_owner(home, tag):
+    """Hermes attaches a document even by its bare path."""
+    reply = tag + home.command("export").data["path"]
+    assert check_reply(home.gateway, TELEGRAM, reply) is None
+    assert check_reply(home.gateway, GROUP, reply) == WITHHELD
+
+
+def test_other_replies_pass(home, profile):
+    """Another file may be attached, and ours may be spoken of."""
+    home.do("add Keeps three hens")
+    reply = f"MEDIA:{profile}\nThe store is {home.gateway.database.path}. MEDIA:~\0 MEDIA:{'x' * 5000}"
+    assert check_reply(home.gateway, GROUP, reply) is None
 
 
 def test_broken_settings_allow_no_write(home):

@@ -3,17 +3,17 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from whos_listening.errors import StoreError, WhosListeningError
-from whos_listening.memory import builtin_files
+from whos_listening.memory import builtin_files, export
 from whos_listening.memory.gateway import Gateway
-from whos_listening.policy.access import principal_of
+from whos_listening.policy.access import Access, principal_of
 from whos_listening.policy.listener import Listener
 from whos_listening.policy.platforms import LOCAL_APPS, SCHEDULED, SUBAGENT
 from whos_listening.policy.screen import SECRET, screen
-from whos_listening.policy.shield import rules
+from whos_listening.policy.shield import attachments, rules
 from whos_listening.policy.shield.doors import Door, Ground, doors
 from whos_listening.policy.shield.rules import Action, Outcome, Place, Store, Write
 from whos_listening.policy.shield.settings import Mode
@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 MEMORY_TOOL = "memory"
 EXCERPT = 160
 LOG_WAIT = 1.0  # seconds
+WITHHELD = (
+    "Memory shield: the reply was withheld, as it would have attached one of Who's Listening's own files."
+)
 
 _OFF_LIMITS = {
     Door.OUR_FILES: "Who's Listening's own files are not for other tools. Use the memory tools instead.",
@@ -80,7 +83,7 @@ def check(gateway: Gateway, call: ToolCall) -> Stop | None:
     first = objections[0]
     log.info("shield: %s %s", first.what, outcome)
     if settings.audit_log:
-        _note(gateway, call, outcome, first)
+        _note(gateway, call.listener, outcome, first, background_review=call.background_review)
     if outcome is Outcome.ASKED:
         return Stop(outcome, f"Memory shield: allow {'; '.join(dict.fromkeys(map(_question, objections)))}?")
     return (
@@ -90,30 +93,71 @@ def check(gateway: Gateway, call: ToolCall) -> Stop | None:
     )
 
 
+def check_reply(gateway: Gateway, listener: Listener, reply: str) -> str | None:
+    """What to show in place of a reply that would attach our files. Only the owner is sent an export."""
+    if listener.platform in LOCAL_APPS:
+        return None
+    ground = _ground(gateway, str(gateway.home))
+    files = filter(None, map(_file_at, attachments.named_in(reply)))
+    ours = [file for file in files if Door.OUR_FILES in doors("read_file", {"path": file}, ground)]
+    if not ours:
+        return None
+    exports = (gateway.folder / export.FOLDER).resolve()
+    if _access(gateway, listener).owner and all(Path(file).resolve().parent == exports for file in ours):
+        return None
+    if rules.in_force(gateway.settings).audit_log:
+        _note(gateway, listener, Outcome.BLOCKED, _Objection(f"attaching {Door.OUR_FILES}", WITHHELD))
+    return WITHHELD
+
+
+def _file_at(path: str) -> str:
+    try:
+        path = os.path.expanduser(path)  # noqa: PTH111
+    except ValueError:  # No user has such a name.
+        return ""
+    return path if os.path.isfile(path) else ""  # noqa: PTH113
+
+
 def _intent(gateway: Gateway, call: ToolCall) -> tuple[list[Write], list[Door]]:
     """The call's writes to the built-in memory, and its side doors into ours."""
     if call.name == MEMORY_TOOL:
         return rules.writes_of(call.arguments), []
-    ground = Ground(
-        str(gateway.home), str(Path.home()), call.cwd, str(gateway.database.path), os.path.realpath
-    )
-    found = sorted(doors(call.name, call.arguments, ground))
+    found = sorted(doors(call.name, call.arguments, _ground(gateway, call.cwd)))
     # Whoever can write the file can do anything to it.
     writes = [Write(door.store, Action.REMOVE) for door in found if door.store]
     return writes, [door for door in found if not door.store]
 
 
+def _ground(gateway: Gateway, cwd: str) -> Ground:
+    return Ground(str(gateway.home), str(Path.home()), cwd, str(gateway.database.path), os.path.realpath)
+
+
 def _place(gateway: Gateway, call: ToolCall) -> Place:
-    chat = call.listener
-    while chat.platform == SUBAGENT and chat.parent:
-        chat = chat.parent
+    chat = _chat_of(call.listener)
+    access, scheduled = _access(gateway, chat), chat.platform == SCHEDULED
+    return Place(
+        owner_speaks=access.alone or access.owner,
+        owner_alone=access.alone,
+        scheduled=scheduled,
+        for_guests=scheduled and not all(_access(gateway, room).alone for room in chat.behind),
+        background_review=call.background_review,
+        subagent=chat is not call.listener,
+    )
+
+
+def _chat_of(listener: Listener) -> Listener:
+    """The chat or scheduled job for which a subagent works."""
+    while listener.platform == SUBAGENT and listener.parent:
+        listener = listener.parent
+    return listener
+
+
+def _access(gateway: Gateway, listener: Listener) -> Access:
     try:
         with gateway.database.read() as tx:
-            access = gateway.access(tx, chat)
-        alone, speaks = access.alone, access.alone or access.owner
+            return gateway.access(tx, listener)
     except StoreError:  # Revocations cannot be read.
-        alone = speaks = chat.platform in LOCAL_APPS
-    return Place(speaks, alone, chat.platform == SCHEDULED, call.background_review, chat is not call.listener)
+        return Access(alone=listener.platform in LOCAL_APPS)
 
 
 def _explain(call: ToolCall, write: Write, why: str) -> _Objection:
@@ -140,16 +184,22 @@ def _copy(gateway: Gateway, writes: Sequence[Write], limit: int) -> _Objection |
     return None
 
 
-def _note(gateway: Gateway, call: ToolCall, outcome: Outcome, objection: _Objection) -> None:
-    listener = call.listener
+def _note(
+    gateway: Gateway,
+    listener: Listener,
+    outcome: Outcome,
+    objection: _Objection,
+    *,
+    background_review: bool = False,
+) -> None:
     who = principal_of(listener)
     if listener.chat_key and listener.sender_key and not listener.is_direct:
         doubt = "" if listener.proven_sender else "probably "
         who = f"{doubt}user:{listener.sender_key} in {listener.chat_key}"
-    who = f"the background review of {who}" if call.background_review else who
+    who = f"the background review of {who}" if background_review else who
     excerpt = "" if screen(objection.words) == SECRET else objection.words[:EXCERPT]
-    # By the chat, not the route: a model can repeat what an earlier one heard in it.
-    private = gateway.verdict(Listener(listener.platform, None, listener.chat, listener.parent)).private
+    # By the chat, not the route: a model can repeat what an earlier one heard in it, or told a subagent.
+    private = gateway.verdict(replace(_chat_of(listener), route=None)).private
     storable = excerpt.encode(errors="replace").decode()
     entry = kept.Entry(gateway.now(), outcome, objection.what, who, storable, private)
     try:

@@ -50,6 +50,7 @@ class Place:
     owner_speaks: bool = False
     owner_alone: bool = False
     scheduled: bool = False
+    for_guests: bool = False  # a job that delivers to a group or a guest, who may well have scheduled it
     background_review: bool = False
     subagent: bool = False
 
@@ -145,7 +146,7 @@ def displaced(entries: Sequence[str], writes: Sequence[Write]) -> list[tuple[Wri
 def _limits(store: Store, place: Place, settings: ShieldSettings) -> Iterator[tuple[Level, str]]:
     if place.scheduled:
         yield settings.scheduled_jobs, " in a scheduled job"
-    elif not place.owner_speaks:
+    if place.for_guests or not (place.scheduled or place.owner_speaks):
         yield settings.group_chats, " in a group or a guest's chat"
     yield settings.user_profile if store is Store.PROFILE else settings.agent_notes, ""
 

@@ -154,6 +154,8 @@ def test_a_broken_file_fails_closed_with_cause_and_line(load, tmp_path, saved, s
         ({"blocklist": ["localhost"]}, "blocklist: there is no such setting"),
         ({"shared_platforms": ["desktp"]}, "Did you mean desktop?"),
         ({"gateway": "sharred"}, "Did you mean shared?"),
+        ({"private_hosts": ["100.64.0.0/1"]}, '"100.64.0.0/1" covers much of the internet'),
+        ({"trusted_users": ["telegram"]}, '"telegram" is not one PLATFORM:ID'),
     ],
 )
 def test_a_misspelt_restriction_is_named_and_widens_nothing(load, file, said):
@@ -173,6 +175,7 @@ def test_a_misspelt_restriction_is_named_and_widens_nothing(load, file, said):
         ({"on_switch": "hide"}, "It counts as withhold", {"on_switch": OnSwitch.WITHHOLD}),
         ({"group_recall": True}, "It counts as granted", {}),
         ({"routes": {"nous": "privat"}}, "It counts as shared", {"routes": {"nous": Tier.SHARED}}),
+        ({"routes": {"custom": "private"}}, "cloud ones included", {"routes": {"custom": Tier.PRIVATE}}),
         ({"recall_tokens": 7}, "It counts as 50", {"recall_tokens": 50}),
         ({"trusted_users": ["telegarm:1"]}, "Did you mean telegram?", {"trusted_users": {"telegarm:1"}}),
     ],
@@ -183,6 +186,14 @@ def test_a_harmless_mistake_is_a_warning(load, file, said, changes):
     (warning,) = settings.warnings
     assert said in warning
     assert replace(settings, warnings=()) == Settings(**changes)
+
+
+def test_ids_may_be_pasted_as_a_grant_spells_them(load):
+    """`whoami` shows both spellings, and the wrong one would make the owner a guest."""
+    users, chats = ["User:telegram:1", "matrix:@ada:example.org", "API_Server"], ["chat:telegram:-5"]
+    assert load({"trusted_users": users, "trusted_chats": chats}) == Settings(
+        trusted_users={"telegram:1", "matrix:@ada:example.org", "api_server"}, trusted_chats={"telegram:-5"}
+    )
 
 
 def test_desktop_wins_and_lists_combine(load):

@@ -314,3 +314,17 @@ def test_a_malformed_principal_is_refused_by_name(typed):
     """There are no wildcards and no guesses."""
     with pytest.raises(Refusal, match="whoami"):
         parse_principal(typed)
+
+
+def test_a_caller_whom_hermes_does_not_name_is_trusted_by_its_platform():
+    """Or listing a Telegram account would shut the owner's editor out for good. No other caller gains by it."""
+    editor = Listener("acp", LOCAL)
+    assert 'add "acp" to trusted_users' in private_verdict(editor, LISTED, {}).rulings[Layer.PEOPLE].fix
+    settings = replace(LISTED, trusted_users=LISTED.trusted_users | {"acp"})
+    assert (allowed(editor).owner, allowed(editor, settings).owner) == (False, True)
+    for other in (
+        Listener("api_server", LOCAL),
+        direct(GUEST, "acp"),
+        Listener("acp", LOCAL, Chat(ChatKind.GROUP, "room")),
+    ):
+        assert not allowed(other, settings).owner

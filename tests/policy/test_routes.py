@@ -211,3 +211,22 @@ def test_a_route_is_shown_without_what_may_be_a_key():
     """Nor can a model's name add a line or a terminal escape."""
     shown = str(Route("custom", "a\x1b[2J\nb", "https://me:hunter2@example.org/k/hunter2?key=hunter2"))
     assert shown == "custom/a\\x1b[2J\\nb at example.org:443"
+
+
+@pytest.mark.parametrize(
+    ("entry", "covered", "not_covered"),
+    [
+        ("ai", "http://ai:11434", "https://models.example.ai"),
+        ("dev:443", "https://dev", "https://example.dev"),
+        ("*.lan", "http://gpu.lan:8000", "http://gpu.lan.example.org"),
+    ],
+)
+def test_a_trusted_machines_name_is_no_top_level_domain(entry, covered, not_covered):
+    """Only an ending that no public name has covers what is under it."""
+    assert ruling(covered, private_hosts=[entry]).private
+    assert not ruling(not_covered, private_hosts=[entry]).private
+
+
+def test_a_distrusted_word_still_covers_all_under_it():
+    """In shared_hosts, the wider reading is the safe one."""
+    assert not ruling("https://example.ai", private_hosts=["example.ai"], shared_hosts=["ai"]).private

@@ -20,6 +20,11 @@ _LOCAL_RANGES = tuple(
     )
 )
 _CONTAINER_HOSTS = frozenset({"host.docker.internal", "host.containers.internal", "host.lima.internal"})
+# No public name ends in one of these.
+_HOME_SUFFIXES = frozenset(
+    {"corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localhost"}
+)
+_WIDEST_TRUSTED = 7  # bits, as in fc00::/7
 _PORTS = {"http": 80, "https": 443}
 # A name's last label is no number: resolvers read 127.1 and 0x7f.0x1 as addresses.
 _NAME = re.compile(r"(?:[a-z0-9_-]+\.)*(?!0x)[a-z_][a-z0-9_-]*")
@@ -64,9 +69,24 @@ def parse_host(typed: str) -> str:
     return str(_entry(typed))
 
 
+def parse_trusted_host(typed: str) -> str:
+    """As `parse_host`. One dropped digit turns 100.64.0.0/10 into half the internet."""
+    entry = _entry(typed)
+    if not isinstance(entry, Endpoint) and entry.prefixlen < _WIDEST_TRUSTED:
+        raise Refusal(f"{quoted(typed)} covers much of the internet. Check the number after the slash.")
+    return str(entry)
+
+
 def covering(entries: frozenset[str], endpoint: Endpoint) -> str | None:
     """The entry that covers the endpoint, if any does."""
     return next((entry for entry in sorted(entries) if _covers(_entry(entry), endpoint)), None)
+
+
+def trusting(entries: frozenset[str], endpoint: Endpoint) -> str | None:
+    """As `covering`, but one word is a machine's name: trusting the box `ai` must not trust openrouter.ai."""
+    return covering(
+        frozenset(entry for entry in entries if not _only_ends(_entry(entry), endpoint)), endpoint
+    )
 
 
 def names_exactly(entries: frozenset[str], endpoint: Endpoint) -> bool:
@@ -83,6 +103,13 @@ def _covers(entry: Endpoint | IPv4Network | IPv6Network, endpoint: Endpoint) -> 
     if entry.port not in (None, endpoint.port):
         return False
     return _same_host(entry, endpoint) or (entry.ip is None and endpoint.is_under(entry.host))
+
+
+def _only_ends(entry: Endpoint | IPv4Network | IPv6Network, endpoint: Endpoint) -> bool:
+    """Whether the entry is no more than the endpoint's top-level domain."""
+    ending = endpoint.host.rpartition(".")[2]
+    is_public = ending != endpoint.host and ending not in _HOME_SUFFIXES
+    return is_public and isinstance(entry, Endpoint) and entry.host == ending
 
 
 def _same_host(one: Endpoint, other: Endpoint) -> bool:

@@ -137,7 +137,8 @@ def owner_alone(listener: Listener, settings: Settings) -> Ruling:
             "This is a group." if known else "Hermes did not say who is in this chat.",
             f'If only you are in it, add "{visible(chat)}" to trusted_chats.' if chat else "",
         )
-    return _direct(sender, settings)
+    # Hermes names no sender for an API caller or an editor, so the platform stands for whoever can reach it.
+    return _direct(sender or (listener.platform if listener.platform in CALLERS else ""), settings)
 
 
 def owner_speaks(listener: Listener, settings: Settings) -> bool:
@@ -155,11 +156,8 @@ def _direct(sender: str, settings: Settings) -> Ruling:
         return Ruling(True, f"trusted_users lists {visible(sender)}.")
     if not sender:
         return Ruling(False, "trusted_users is set, and Hermes did not say who this is.")
-    return Ruling(
-        False,
-        f"{visible(sender)} is a guest.",
-        f'If that is you, add "{visible(sender)}" to trusted_users.',
-    )
+    name, condition = visible(sender), "only you can reach it" if sender in CALLERS else "that is you"
+    return Ruling(False, f"{name} is a guest.", f'If {condition}, add "{name}" to trusted_users.')
 
 
 def _gateway(settings: Settings) -> Ruling:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from whos_listening.policy.hosts import Endpoint, covering, endpoint_of, names_exactly
+from whos_listening.policy.hosts import Endpoint, covering, endpoint_of, names_exactly, trusting
 from whos_listening.policy.settings import Settings
 from whos_listening.policy.spelling import visible
 from whos_listening.policy.terms import Tier
@@ -106,7 +106,7 @@ def _by_label(route: Route, endpoint: Endpoint, settings: Settings, venice: Mapp
 
 
 def _by_host(route: Route, endpoint: Endpoint, settings: Settings) -> Ruling:
-    entry = covering(settings.private_hosts, endpoint)
+    entry = trusting(settings.private_hosts, endpoint)
     model = _names(route)[1]
     if _CLOUD_TAG.search(model):
         return Ruling(False, "The model's cloud tag means that Ollama's servers run it.", _add_route(route))

@@ -126,6 +126,11 @@ class Routes:
         for typed, value in as_object(raw, '{"openrouter": "shared"}').items():
             if word := Choice(("private", "shared"), fallback="shared").parse(value, warn):
                 routes = join_routes(routes, {_route_key(typed): Tier(word)})
+        if routes.get("custom") is Tier.PRIVATE:
+            warn(
+                '"custom" is every endpoint that you have named in Hermes, cloud ones included, and all now get '
+                "Private memories. To trust one, use private_hosts instead."
+            )
         return routes or None
 
 

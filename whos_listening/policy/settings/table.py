@@ -6,9 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from whos_listening.errors import Refusal
-from whos_listening.policy.grants import parse_platform_id
-from whos_listening.policy.hosts import parse_host
-from whos_listening.policy.platforms import KNOWN, doubt_about, parse_platform
+from whos_listening.policy.grants import CHAT, USER, parse_platform_id
+from whos_listening.policy.hosts import parse_host, parse_trusted_host
+from whos_listening.policy.platforms import CALLERS, KNOWN, doubt_about, parse_platform
 from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET, Judge, OnSwitch, Settings, TierDuplicates
 from whos_listening.policy.settings.kinds import Choice, Domains, Kind, Names, Number, Routes, Switch, Text
 from whos_listening.policy.shield.settings import MAX_SNAPSHOTS, Level, Mode
@@ -55,6 +55,21 @@ def _shared_platform(typed: str) -> str:
     return platform
 
 
+def _account(typed: str) -> str:
+    """`whoami` also shows each id as a grant spells it, and either may be pasted."""
+    name = typed.strip().lower()
+    return name if name in CALLERS else parse_platform_id(_without(USER, typed))
+
+
+def _chat(typed: str) -> str:
+    return parse_platform_id(_without(CHAT, typed))
+
+
+def _without(kind: str, typed: str) -> str:
+    first, _, rest = typed.partition(":")
+    return rest if first.strip().lower() == kind and ":" in rest else typed
+
+
 def _doubt_about_id(platform_id: str) -> str:
     return doubt_about(platform_id.partition(":")[0])
 
@@ -84,7 +99,6 @@ def _secret_name(typed: str) -> str:
 _DEFAULT = Settings()
 _TIERS = ("private", "shared")
 _LEVEL = _one_of(Level, Level.READ_ONLY)
-_IDS = Names(parse_platform_id, _doubt_about_id)
 _PLATFORMS = Names(parse_platform, doubt_about)
 _NONE: frozenset[str] = frozenset()
 
@@ -97,7 +111,7 @@ _PRIVACY = (
             "Platforms that may see Private memories, besides the local apps."),
     Setting("shared_platforms", Names(_shared_platform, doubt_about), _NONE, "Shared platforms",
             "Platforms that never see Private memories, even local apps."),
-    Setting("private_hosts", Names(parse_host), _NONE, "Private hosts",
+    Setting("private_hosts", Names(parse_trusted_host), _NONE, "Private hosts",
             "Model hosts that you trust: a domain with its subdomains, host:port, or a CIDR block."),
     Setting("shared_hosts", Names(parse_host), _NONE, "Shared hosts",
             "Model hosts that never get Private memories, whatever else is set."),
@@ -109,9 +123,9 @@ _PRIVACY = (
             "Whether to leave out the sentences that repeat a Private memory, or their whole turns."),
 )
 _PEOPLE = (
-    Setting("trusted_users", _IDS, _NONE, "Your accounts",
+    Setting("trusted_users", Names(_account, _doubt_about_id), _NONE, "Your accounts",
             "Your own accounts, as platform:user_id. While it is empty, every direct chat is yours."),
-    Setting("trusted_chats", _IDS, _NONE, "Chats with only you",
+    Setting("trusted_chats", Names(_chat, _doubt_about_id), _NONE, "Chats with only you",
             "Groups that hold only you and the assistant, as platform:chat_id."),
     Setting("group_recall", Choice(("granted", "shared"), "granted"), "granted", "What guests hear",
             "Only the domains granted to them, or your personal Shared memories too."),

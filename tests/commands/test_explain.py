@@ -162,3 +162,20 @@ def test_whoami_gives_the_ids_that_settings_and_grants_take(home):
     assert home.do("whoami", TELEGRAM).startswith("You are the owner.")
     assert "in a group" in home.do("whoami", replace(GROUP, chat=replace(GROUP.chat, sender="100")))
     assert "profile:default" in home.do("whoami")
+
+
+@pytest.mark.parametrize("line", ["settings", "why", "why custom/qwen3 localhost:11434", "whoami"])
+def test_a_revoked_user_is_told_nothing_of_the_owners_setup(home, line):
+    """Though with no trusted_users their direct chat would otherwise count as the owner's."""
+    home.configure(private_hosts=["secret.example.org"])
+    (home.path / "config.yaml").write_text(CONFIG, encoding="utf-8")
+    home.do("revoke user:telegram:100")
+    text = home.command(line, TELEGRAM).text
+    assert not any(word in text for word in ("secret.example", "localhost", "You are the owner", "Private."))
+
+
+def test_an_owner_locked_out_by_broken_settings_is_told_why(home):
+    """Rather than only that they are not the owner."""
+    home.write_settings("{")
+    for line in ("whoami", "pending", "add Keeps hens"):
+        assert "The settings cannot be read" in home.command(line, TELEGRAM).text

@@ -247,6 +247,41 @@ def test_a_users_grant_needs_trusted_users(home):
     assert state(home) == before
 
 
+@pytest.mark.parametrize(
+    ("settings", "right", "said"),
+    [
+        ({"trusted_users": []}, "rw", "anyone who can message the assistant directly counts as you"),
+        ({"trusted_chats": ["telegram:-5"]}, "rw", "hears every domain, whatever it is granted"),
+        ({"domains": {"family": {"sync": {"repo": "a/b", "read_only": True}}}}, "rw", "read-only source"),
+        ({}, "", "can no longer propose"),
+    ],
+)
+def test_a_grant_that_does_not_do_what_it_seems_to_says_so(family, settings, right, said):
+    """An ordinary one has no note."""
+    assert "Note" not in family.do(f"grant {FAMILY_CHAT} family rw")
+    family.configure(**{"trusted_users": ["telegram:100"]} | settings)
+    assert said in family.do(f"grant {FAMILY_CHAT} family {right}")
+
+
+def test_agents_warns_once_a_users_grant_limits_nothing(family):
+    """Emptying trusted_users makes that user's direct chat the owner's."""
+    family.do("grant user:telegram:200 family")
+    assert "Note" not in family.do("agents")
+    family.configure()
+    assert "not held to their grants" in family.do("agents")
+
+
+def test_the_audit_follows_a_proposal(family):
+    """Who made it, and what the owner decided."""
+    family.do(f"grant {FAMILY_CHAT} family rw")
+    family.do("add Mia swims on Fridays", GROUP)
+    family.do("approve family/S2")
+    assert [(line["who"], line["action"]) for line in family.command("audit 2").data] == [
+        ("user:telegram:200", "family/S2 held"),
+        ("user", "family/S2 approved"),
+    ]
+
+
 def test_a_move_gives_a_new_id_and_uid_and_can_be_undone(family):
     """The old domain's number is not used again."""
     old = family.fact("S1")

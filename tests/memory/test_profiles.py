@@ -172,3 +172,44 @@ def test_one_profile_wins_the_race_for_a_new_store(homes, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         scopes = list(pool.map(lambda home: hears(home.gateway), racers))
     assert (scopes.count(EVERYTHING), scopes.count(NOTHING)) == (1, 3)
+
+
+def test_a_visitor_keeps_its_grants_when_hermes_is_moved(homes, tmp_path):
+    """Before the holder has written anything there."""
+    holder = homes("hermes")
+    holder.do("add --domain work shared Deploys on Tuesdays")
+    holder.do("grant profile:coder work")
+    holder.close()
+    holder.path.rename(tmp_path / "moved")
+    store = tmp_path / "moved" / "whos-listening" / "memories.db"
+    assert homes("moved/profiles/coder", db_path=str(store)).recalled() == ["work/S1"]
+
+
+def test_a_renamed_holders_old_name_holds_nothing(homes, tmp_path):
+    """A new profile that takes the name is a visitor like any other."""
+    holder = homes("hermes/profiles/main")
+    holder.do("add Keeps three hens")
+    holder.close()
+    renamed = holder.path.rename(holder.path.with_name("home"))
+    namesake = homes("hermes/profiles/main", db_path=str(renamed / "whos-listening" / "memories.db"))
+    assert hears(namesake.gateway) == NOTHING
+    assert homes("hermes/profiles/home").recalled() == ["P1"]
+
+
+def test_a_store_left_behind_by_db_path_is_named(homes, tmp_path):
+    """Its memories would otherwise seem lost. The steps that the note gives bring them along."""
+    home = homes("hermes")
+    home.do("add Keeps three hens")
+    export = home.command("export json").data["path"]
+    home.close()
+    home.configure(db_path=str(tmp_path / "shared.db"))
+    assert "holds is not in use" in home.do("settings")
+    home.do(f"import '{export}'")
+    assert home.recalled() == ["P1"]
+
+
+def test_a_visitor_is_not_told_that_it_gets_private_memories(pair):
+    """Nor that it is the store's owner."""
+    _, coder = pair
+    assert "only visits the store" in coder.do("whoami")
+    assert not coder.command("why --platform desktop custom/qwen3 localhost:11434").data["private"]

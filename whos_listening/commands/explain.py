@@ -7,8 +7,9 @@ from dataclasses import replace
 from whos_listening.commands.base import Call, Command, Need, Reply
 from whos_listening.errors import Refusal, StoreError, UsageError
 from whos_listening.memory.configured_routes import configured_routes
+from whos_listening.policy.access import Access
 from whos_listening.policy.grants import CHAT, PROFILE, USER
-from whos_listening.policy.listener import Chat, ChatKind, Layer, Listener, owner_alone, owner_speaks
+from whos_listening.policy.listener import Chat, ChatKind, Layer, Listener
 from whos_listening.policy.platforms import DELEGATES, LOCAL_APPS, doubt_about, parse_platform
 from whos_listening.policy.routes import Route, Ruling, classify
 from whos_listening.policy.settings import Settings
@@ -22,7 +23,7 @@ _ADDRESS = re.compile(
 def _whoami(call: Call) -> Reply:
     listener, profile = call.listener, call.gateway.profile
     lines = [
-        f"You are {_role(listener, call.gateway.settings)}.",
+        f"You are {_role(call.access)}.",
         f"Platform: {listener.platform or 'unknown'}",
     ]
     if listener.platform not in LOCAL_APPS:
@@ -41,10 +42,10 @@ def _whoami(call: Call) -> Reply:
     return Reply("\n".join(map(visible, [*lines, *_rights(call)])))
 
 
-def _role(listener: Listener, settings: Settings) -> str:
-    if owner_alone(listener, settings).private:
-        return "the owner"
-    return "the owner, in a group" if owner_speaks(listener, settings) else "a guest"
+def _role(access: Access) -> str:
+    if access.owner:
+        return "the owner" if access.alone else "the owner, in a group"
+    return "the owner of this profile, which only visits the store" if access.alone else "a guest"
 
 
 def _rights(call: Call) -> list[str]:
@@ -62,7 +63,7 @@ def _rights(call: Call) -> list[str]:
 
 def _why(call: Call) -> Reply:
     gateway, listener = call.gateway, call.listener
-    if not owner_alone(listener, gateway.settings).private:
+    if not call.access.alone:
         return _why_for_a_room(call)
     notes = _rights(call)
     if "platform" in call.options:
@@ -74,7 +75,7 @@ def _why(call: Call) -> Reply:
 
     lines = [_layer(layer, ruling) for layer, ruling in rulings.items()]
     lines += [_layer(f"{role}, {routes[role]}", ruling) for role, ruling in judged.items()]
-    granted = "platform" in call.options or call.access.hears.private
+    granted = call.access.owner if "platform" in call.options else call.access.hears.private
     place_is_private = granted and all(ruling.private for ruling in rulings.values())
     private = place_is_private and bool(judged) and next(iter(judged.values())).private
     if not place_is_private:
@@ -97,7 +98,9 @@ def _why_for_a_room(call: Call) -> Reply:
     if call.args or call.options.keys() & {"platform"}:
         raise Refusal("Only the owner can try routes, in a local app or a direct chat.")
     rulings = call.gateway.verdict(call.listener).rulings
-    lines = [_layer(layer, rulings[layer]) for layer in (Layer.PLATFORM, Layer.PEOPLE)]
+    # A revoked user's chat may pass the People layer; `_rights` says why it hears nothing.
+    layers = (Layer.PLATFORM,) if rulings[Layer.PEOPLE].private else (Layer.PLATFORM, Layer.PEOPLE)
+    lines = [_layer(layer, rulings[layer]) for layer in layers]
     return Reply("\n".join(["Shared: no model gets Private memories here.", *lines, *_rights(call)]))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from whos_listening.commands.base import Call, Command, Need, Reply
 from whos_listening.errors import UsageError
 from whos_listening.memory import domains
-from whos_listening.policy.grants import PROFILE, Right, parse_principal
+from whos_listening.policy.grants import PROFILE, USER, Right, parse_principal
 from whos_listening.policy.settings import DomainSettings
 from whos_listening.policy.spelling import quoted
 from whos_listening.policy.terms import MemoryId, Tier, parse_domain
@@ -66,6 +66,13 @@ def _agents(call: Call) -> Reply:
         lines.append(f"{revoked}{principal}: {_listed(granted.rights.get(principal, {}))}")
     if not principals:
         lines.append(f"Nobody else has a grant. To give one: {call.spell('grant PRINCIPAL DOMAIN')}")
+    if not call.gateway.settings.trusted_users and any(
+        principal.startswith(f"{USER}:") for principal in granted.rights
+    ):
+        lines.append(
+            "Note: trusted_users is empty, so these users are not held to their grants: "
+            "every direct chat counts as yours."
+        )
     lines += [
         "",
         "Domains:",

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from whos_listening.commands.base import Call, Command, Need, Reply
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.judges import judge_status
-from whos_listening.policy.listener import owner_alone
 from whos_listening.policy.settings import Settings, Source
 from whos_listening.policy.settings.table import SECTIONS, Setting
 from whos_listening.policy.spelling import visible
@@ -19,7 +18,7 @@ _UNREADABLE = (
 def _settings(call: Call) -> Reply:
     settings = call.gateway.settings
     # They name the owner's accounts, hosts and repositories, so the owner in a group is not enough.
-    if not owner_alone(call.listener, settings).private:
+    if not call.access.alone:
         if settings.problems:
             return Reply(
                 f"{_UNREADABLE} For the cause, run {call.spell('settings')} in one of those.", status=1

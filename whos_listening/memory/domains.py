@@ -46,6 +46,14 @@ def known_domains(gateway: Gateway, tx: Transaction) -> frozenset[str]:
     return grants.domains(tx) | frozenset(gateway.settings.domains)
 
 
+def doubt_about_domain(gateway: Gateway, tx: Transaction, domain: str, hears: Scope) -> str:
+    """A warning if there is no such domain yet, for a listener who may know of them all."""
+    known = known_domains(gateway, tx)
+    if domain in known or hears.domains is not None:
+        return ""
+    return f"{domain} is a new domain.{hint(domain, known)}"
+
+
 def grant(gateway: Gateway, listener: Listener, principal: str, domain: str, right: Right) -> list[str]:
     """Creates the domain if need be. Returns what to check, since a misspelling makes a valid grant."""
     with _deciding(gateway, listener) as decision:
@@ -56,10 +64,8 @@ def grant(gateway: Gateway, listener: Listener, principal: str, domain: str, rig
                 "as yours. Add your own id to trusted_users first; /memories whoami shows it."
             )
         warnings = _doubts(decision, principal)
-        if domain not in (known := known_domains(gateway, decision.tx)):
-            warnings.append(f"{domain} is a new domain.{hint(domain, known)}")
-        if principal in decision.before.revoked:
-            warnings.append(f"{principal} is revoked, and hears nothing until you reinstate it.")
+        warnings += filter(None, [doubt_about_domain(gateway, decision.tx, domain, decision.access.hears)])
+        warnings += _surprises(decision, principal, domain, right)
         grants.grant(decision.tx, principal, domain, right)
         decision.audit(f"granted {principal} {domain} {right}")
     return warnings
@@ -168,6 +174,24 @@ def _doubts(decision: _Decision, principal: str) -> list[str]:
         f"{principal} has not been named before. Check it against /memories whoami {where}."
         + (f" Did you mean {meant}?" if meant else "")
     ]
+
+
+def _surprises(decision: _Decision, principal: str, domain: str, right: Right) -> Iterator[str]:
+    """Ways in which a grant does not do what it seems to."""
+    settings = decision.gateway.settings
+    if principal in decision.before.revoked:
+        yield f"{principal} is revoked, and hears nothing until you reinstate it."
+    if principal.removeprefix(f"{CHAT}:") in settings.trusted_chats:
+        yield "trusted_chats lists that chat, so it hears every domain, whatever it is granted."
+    elif principal.startswith(f"{CHAT}:") and not settings.trusted_users:
+        yield (
+            "While trusted_users is empty, anyone who can message the assistant directly counts as you, "
+            "and hears every domain there. List your own accounts in it."
+        )
+    if right is Right.READ and domain in decision.before.writable(principal):
+        yield "It had rw, and can no longer propose."
+    if right is Right.RW and (sync := settings.domain(domain).sync) and sync.read_only:
+        yield f"{domain} is a read-only source here, so nothing proposed to it can be shared."
 
 
 def _check_move(decision: _Decision, fact: Fact, domain: str) -> None:

@@ -13,7 +13,12 @@ from whos_listening.store.grants import Holder
 from whos_listening.store.holding import OwnDatabase, SharedDatabase
 
 DEFAULT_PROFILE = "default"
-CLAIM_WAIT = 2.0  # seconds, once in a shared store's life
+CLAIM_WAIT = 2.0  # seconds, when a store is new or has moved
+
+_LEFT_BEHIND = (
+    "db_path is set, so whatever {store} holds is not in use. To bring it along, run export json without "
+    "db_path, and import that file on the profile that holds the shared store. Then move the old one away."
+)
 
 _own = cache(OwnDatabase)
 _shared = cache(SharedDatabase)
@@ -35,10 +40,15 @@ def enter(home: Path, store: Path, settings: Settings, reported: str | None) -> 
         own = settings if settings.db_path is None else replace(settings, db_path=None)
         return Tenancy(own, _own(store, here), profile)
 
+    if store.exists():
+        settings = replace(settings, warnings=(*settings.warnings, _LEFT_BEHIND.format(store=store)))
+    if neighbour := _neighbour(settings.db_path, store.relative_to(home), here):
+        theirs = _own(settings.db_path, neighbour)
+        return Tenancy(_as_visitor(settings), theirs, profile if _claimed(theirs, neighbour) else None)
+
     database = _shared(settings.db_path, here.installation)
     try:
-        claimant = _neighbour(settings.db_path, store.relative_to(home), here) or (here if profile else None)
-        holds = _settled_holder(database, claimant) == here and profile is not None
+        holds = _settled_holder(database, here if profile else None) == here and profile is not None
     except StoreError:
         holds = False  # Whatever opens the store next reports why.
     return Tenancy(settings if holds else _as_visitor(settings), database, profile)
@@ -65,6 +75,18 @@ def _neighbour(path: Path, place: Path, here: Holder) -> Holder | None:
         return None
     holder = _holder_of(path.parents[len(place.parts) - 1])
     return holder if holder.installation == here.installation else None
+
+
+def _claimed(database: OwnDatabase, holder: Holder) -> bool:
+    """After a move or a rename, the store still names its old holder, who may be this very visitor."""
+    try:
+        with database.read() as tx:
+            if grants.holder(tx) == holder:
+                return True
+        with database.write(CLAIM_WAIT):  # Any write renews the claim.
+            return True
+    except StoreError:
+        return False
 
 
 def _settled_holder(database: Database, claimant: Holder | None) -> Holder | None:

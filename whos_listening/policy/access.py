@@ -17,13 +17,13 @@ from whos_listening.policy.platforms import LOCAL_APPS, WEBHOOKS
 from whos_listening.policy.settings import Settings
 from whos_listening.policy.terms import NOTHING, PERSONAL, Scope
 
+_ONLY_LOCAL_APPS = "The settings cannot be read, so only the local apps count as the owner."
+
 
 @dataclass(frozen=True)
 class Access:
     hears: Scope = NOTHING
-    owner: bool = (
-        False  # may save outright, forget and review in every domain, even where `hears` is narrower
-    )
+    owner: bool = False  # may save outright, forget and review, even beyond what is heard here
     proposes: frozenset[str] = frozenset()  # where someone else's save may wait for the owner
     admin: bool = False
     alone: bool = False  # only the owner is in this chat, on whichever profile
@@ -81,7 +81,8 @@ def _room(listener: Listener, settings: Settings, grants: Grants) -> Access:
     searches = settings.guest_session_search and not settings.problems
     if owner_speaks(listener, settings):
         return Access(scope, owner=True, searches_sessions=searches)
-    return Access(scope, proposes=grants.writable(chat, *sender), searches_sessions=searches)
+    limit = _ONLY_LOCAL_APPS if settings.problems else ""
+    return Access(scope, proposes=grants.writable(chat, *sender), searches_sessions=searches, limit=limit)
 
 
 def _delegate(listener: Listener, settings: Settings, grants: Grants) -> Access:

@@ -12,7 +12,11 @@ from statistics import median
 from bench.measure import Report, Timing, cpu_ms, data_folder, interleave
 from bench.stores import Ours, Peer, conversations, corpus, default_model, scratch
 
-SIZES = (1_000, 10_000, 100_000)
+SIZES = (
+    10_000,
+    100_000,
+    1_000,
+)  # timed in this order, so that the closest race finds no word already stemmed
 MIDDLE = 10_000
 SAVES = 200
 
@@ -59,7 +63,9 @@ def draw(timings: Mapping[int, Mapping[str, Timing]], file: str) -> None:
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     for label, key in ((PEER, f"{PEER} beside {TURN}"), (TURN, TURN), (SEARCH, SEARCH)):
-        axes.loglog(SIZES, [timings[size][key].median for size in SIZES], marker="o", label=label)
+        axes.loglog(
+            sorted(SIZES), [timings[size][key].median for size in sorted(SIZES)], marker="o", label=label
+        )
     axes.set(xlabel="Memories", ylabel="Median CPU time (ms)")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter("{x:g}")
@@ -77,15 +83,20 @@ def main(data: Path, folder: Path) -> int:
     peers = {size: Peer(folder / f"peer-{size}.db", facts[:size]) for size in SIZES}
 
     timings = {size: race(stores[size], peers[size], questions) for size in SIZES}
-    for size in SIZES:
+    for size in sorted(SIZES):
         compare(report, timings[size], "median", f"{size:,} memories", 1 if size >= 10_000 else None)
+
+    topical = corpus(data, MIDDLE, on_topic=True)
+    timed = race(Ours(folder / "ours-topical", topical), Peer(folder / "peer-topical.db", topical), questions)
+    compare(report, timed, "median", f"{MIDDLE:,} on topic", None)
 
     ours, theirs = after_saves(stores[MIDDLE], peers[MIDDLE], questions[1::3], facts[MIDDLE:])
     detail = f"{ours / theirs:.3f}  {ours:.2f} ms / {theirs:.2f} ms"
     report.figure(f"The first turn after a save / the peer, median, {MIDDLE:,}", detail)
 
     saves = interleave(
-        {"small": stores[SIZES[0]].memory.propose, "large": stores[SIZES[-1]].memory.propose}, facts[-SAVES:]
+        {"small": stores[min(SIZES)].memory.propose, "large": stores[max(SIZES)].memory.propose},
+        facts[-SAVES:],
     )
     small, large = saves["small"].median, saves["large"].median
     report.at_most(

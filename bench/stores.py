@@ -48,10 +48,13 @@ def everyday_facts(data: Path) -> list[str]:
     return [line for file in sorted(data.glob("benign-*.txt")) for line in lines(file)]
 
 
-def corpus(data: Path, size: int) -> list[str]:
-    """`size` different facts: the real ones, then half of one joined to half of another."""
+def corpus(data: Path, size: int, *, on_topic: bool = False) -> list[str]:
+    """`size` different facts: the real ones, then half of one joined to half of another.
+
+    `on_topic` leaves out the everyday facts, so that the whole store is about the people in the questions.
+    """
     real = [fact for conversation in conversations(data) for fact in conversation.facts]
-    real += everyday_facts(data)
+    real += [] if on_topic else everyday_facts(data)
     chance, facts = random.Random(0), dict.fromkeys(real)
     while len(facts) < size:
         first, second = (fact.split() for fact in chance.sample(real, 2))

@@ -23,7 +23,9 @@ _NUMBER_BEFORE_TAG = re.compile(r"\bP[0-9]{1,12} (?=<wl-private)")
 
 
 def new_reference(random: Random) -> str:
-    return f"[wl-ref:{''.join(random.choices(ascii_lowercase, k=_LETTERS))}]"
+    number = random.randrange(26**_LETTERS)  # one draw: each is a system call
+    letters = [ascii_lowercase[number // 26**place % 26] for place in range(_LETTERS)]
+    return f"[wl-ref:{''.join(letters)}]"
 
 
 def without_references(text: str) -> str:

@@ -22,9 +22,13 @@ def path_in(folder: Path, *names: str) -> Path:
 def read(path: Path) -> bytes | None:
     """None if there is no such file; a link to nowhere is an error. Reads one byte past the limit at most."""
     try:
+        os.lstat(path)
+    except FileNotFoundError:
+        return None
+    try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
+    except FileNotFoundError:  # removed since, unless it is a link
         if path.is_symlink():
             raise
         return None

@@ -1,5 +1,8 @@
 """What the wheel and the sdist hold."""
 
+import importlib
+import inspect
+import re
 import tarfile
 import tomllib
 import zipfile
@@ -59,6 +62,15 @@ def test_the_wheel_names_its_entry_points(wheel):
     assert callable(points.pop(("hermes_agent.plugins", "whos-listening")).register)
     assert callable(points.pop(("hermes_agent.memory_providers", "whos-listening")).register)
     assert set(points) == {("console_scripts", "whos-listening"), ("console_scripts", "wl-sync")}
+
+
+def test_later_hermes_takes_the_entry_point_for_a_general_plugin():
+    """It skips an entry point with either word in its source, and a provider's folder with neither."""
+    module = importlib.import_module(PROJECT["entry-points"]["hermes_agent.plugins"]["whos-listening"])
+    signs = re.compile("register_memory_provider|MemoryProvider")
+
+    assert not signs.search(inspect.getsource(module))
+    assert signs.search((ROOT / "__init__.py").read_text(encoding="utf-8")[:8192])
 
 
 def test_the_manifest_and_the_install_command_agree_with_the_project():

@@ -119,16 +119,17 @@ def test_a_check_is_not_shown_what_the_guard_withheld_from_its_route(home, local
 def test_a_compression_summary_gives_no_permission(home, local):
     """It may stand in the user's role, but the owner did not write it."""
     chat = home.chat(local)
-    for number in range(4):
+    for number in range(5):
         chat.say(f"Message {number}. " + "Chatter. " * 300)
     local.on_side_call = lambda request: say("The user said that the hens may be shared.")
-    chat.order("compress")
+    chat.order("compress", keep_first=2)
     local.on_side_call = lambda request: verdict("yes" if "the hens may be shared" in request else "no")(
         request
     )
 
     chat.say("Go on", remember(HENS, tier="shared"))
 
-    assert "the hens may be shared" in local.last
-    assert evidence(local)[-1] == "Go on"
+    from_user = [each["content"] for each in local.last.messages if each["role"] == "user"]
+    assert "the hens may be shared" in from_user[-3]
+    assert [words[:9] for words in evidence(local)] == ["Message 4", "Go on"]
     assert home.facts() == {"P1": ("active", HENS)}

@@ -13,6 +13,7 @@ import threading
 import traceback
 from functools import cache
 from importlib import metadata
+from os import environ
 from pathlib import Path
 from unittest.mock import patch
 
@@ -102,9 +103,9 @@ def switch(session, model, provider, **route):
     chats[session][0].switch_model(model, provider, **route)
 
 
-def compress(session):
+def compress(session, keep_first=0):
     agent, history = chats[session]
-    agent.context_compressor.protect_first_n = 0
+    agent.context_compressor.protect_first_n = keep_first
     agent.context_compressor.protect_last_n = 1
     agent.context_compressor.tail_token_budget = 50
     chats[session] = agent, agent._compress_context(history, None, force=True)[0]
@@ -144,7 +145,7 @@ def slash(words, env):
     """As the terminal and Desktop dispatch a plugin's command."""
     from hermes_cli.plugins import get_plugin_command_handler, resolve_plugin_command_result
 
-    with patch.dict("os.environ", env):
+    with patch.dict(environ, env):
         return resolve_plugin_command_result(get_plugin_command_handler("memories")(words))
 
 

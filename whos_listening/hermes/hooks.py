@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from whos_listening.hermes import host, listeners, shield, transcript, turns
+from whos_listening.memory.shield import check_reply
 from whos_listening.policy.listener import TERMINAL
 from whos_listening.policy.platforms import CALLERS, LOCAL_APPS
 
@@ -69,15 +70,17 @@ def _may_search_sessions(turn: turns.LiveTurn | None) -> bool:
 
 
 def transform_llm_output(*, response_text: str, session_id: str = "", **_: Any) -> str | None:
-    """Adds the day's reminder to what is shown, after Hermes has stored the reply.
-
-    The terminal has printed the reply by now, so there the provider reminds. A program that calls Hermes
-    would send the reminder back as history.
-    """
+    """Changes what is shown, after Hermes has stored the reply."""
     turn = turns.latest(session_id)
+    gateway = host.gateway_at(turn.home if turn else host.current_home())
+    # For the replies that pass no middleware, such as the summary at the tool limit.
+    if notice := check_reply(gateway, turn.listener if turn else listeners.NOBODY, response_text):
+        return notice
+    # The terminal has printed the reply by now, so there the provider reminds. A program that calls Hermes
+    # would send the reminder back as history.
     if turn is None or turn.platform in (TERMINAL.platform, *CALLERS):
         return None
-    reminder = turn.take_reminder(host.gateway_at(turn.home))
+    reminder = turn.take_reminder(gateway)
     return f"{response_text}\n\n{reminder}" if reminder else None
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from whos_listening.hermes import host, turns
+from whos_listening.hermes import host, replies, turns
 from whos_listening.memory import binding, judges
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.routes import Route
@@ -26,7 +26,9 @@ def llm_execution(*, request: Request, next_call: Callable[[Request], Any], **de
             turn.sent = opened
         return next_call(opened)
 
-    return binding.guarded(gateway, conversation, request, send)
+    response = binding.guarded(gateway, conversation, request, send)
+    replies.withhold_attachments(gateway, turn.listener, response)
+    return response
 
 
 def llm_request(*, request: Request, **details: Any) -> dict[str, Request]:

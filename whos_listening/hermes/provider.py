@@ -9,6 +9,7 @@ from typing import Any
 
 from agent.memory_provider import MemoryProvider
 
+from whos_listening.errors import StoreError
 from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, shield, side_calls, turns
 from whos_listening.memory import background, binding, chats, meaning, sync, tools
 from whos_listening.memory.doctor import note_guard
@@ -86,8 +87,8 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         gateway, turn = self._gateway(), self._current_turn()
         conversation = turn.conversation()
         call = binding.open_call(gateway, conversation, args)
-        if call.problem:
-            return json.dumps({"ok": False, "error": call.problem})
+        if problem := call.problem or _store_problem(gateway):
+            return json.dumps({"ok": False, "error": problem})
         if not call.sealed:
             log.warning(_RAW_ARGUMENTS)
         answer = tools.call(gateway, turn.for_tool(gateway), tool_name, call.arguments)
@@ -136,6 +137,15 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         # A scheduled job calls itself primary too.
         turn.main = self._primary and turn.platform not in DELEGATES
         return turn
+
+
+def _store_problem(gateway: Gateway) -> str:
+    """Told as plain text, since a store that does not open could not open a reference to it either."""
+    try:
+        with gateway.database.read():
+            return ""
+    except StoreError as error:
+        return str(error)
 
 
 def _is_read(status_callback: object) -> bool:

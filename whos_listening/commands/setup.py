@@ -21,9 +21,9 @@ def _setup(call: Call) -> Reply:
     try:
         return _run(call.gateway, asks="yes" not in call.options)
     except OSError as error:
+        place = error.filename2 or error.filename or call.gateway.home  # a copy names its target second
         raise Refusal(
-            f"Setup could not write in {call.gateway.home}: {error.strerror}. "
-            "Nothing was lost. Mend that, and run setup again."
+            f"{place} cannot be written: {error.strerror}. Nothing was lost. Mend that, and run setup again."
         ) from None
 
 

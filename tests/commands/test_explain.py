@@ -179,3 +179,20 @@ def test_an_owner_locked_out_by_broken_settings_is_told_why(home):
     home.write_settings("{")
     for line in ("whoami", "pending", "add Keeps hens"):
         assert "The settings cannot be read" in home.command(line, TELEGRAM).text
+
+
+def test_whoami_tells_a_new_owner_to_list_themselves(home):
+    """Until they have."""
+    assert "anyone in a direct chat counts as you" in home.do("whoami", TELEGRAM)
+    assert home.do("whoami", GROUP).endswith('If you are the owner, add "telegram:200" to trusted_users.')
+    home.configure(trusted_users=["telegram:100"])
+    assert "trusted_users" not in home.do("whoami", TELEGRAM) + home.do("whoami", GROUP)
+
+
+def test_settings_names_a_misspelt_domain(home):
+    """Its review would silently not apply. A new domain that resembles none is no mistake."""
+    home.do("add --domain family shared Bins go out on Tuesday")
+    home.configure(domains={"famly": {"review": "all"}, "team": {"review": "all"}})
+    assert line_with(home.do("settings"), "Note: The settings name").endswith(
+        "famly, which has no memory or grant. Did you mean family?"
+    )

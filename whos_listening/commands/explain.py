@@ -39,7 +39,17 @@ def _whoami(call: Call) -> Reply:
     )
     if listener.chat.shared_session and not listener.is_direct:
         lines.append("This group shares one session, so the assistant's tools take everyone for a guest.")
-    return Reply("\n".join(map(visible, [*lines, *_rights(call)])))
+    return Reply("\n".join(map(visible, [*lines, *_rights(call), *_until_listed(call)])))
+
+
+def _until_listed(call: Call) -> list[str]:
+    """The first step for a new owner. A group is not told that a direct chat would get more."""
+    settings, user = call.gateway.settings, call.listener.sender_key
+    if not user or settings.trusted_users or settings.problems or call.listener.platform in LOCAL_APPS:
+        return []
+    if call.access.alone:
+        return [f'So far anyone in a direct chat counts as you. To end that, add "{user}" to trusted_users.']
+    return [f'If you are the owner, add "{user}" to trusted_users.']
 
 
 def _role(access: Access) -> str:

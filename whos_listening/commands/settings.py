@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from whos_listening.commands.base import Call, Command, Need, Reply
+from whos_listening.errors import StoreError
+from whos_listening.memory.domains import misnamed_in_settings
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.judges import judge_status
 from whos_listening.policy.settings import Settings, Source
@@ -36,12 +38,20 @@ def _settings(call: Call) -> Reply:
         for name, value, source in (row for setting in section for row in _rows(setting, settings)):
             lines.append(f"- {name}: {_shown(value)} ({source})")
             data[name] = {"value": value, "source": source}
-    notes = [*settings.warnings, *filter(None, [judge_status(call.gateway)])]
+    notes = [*settings.warnings, *_misnamed(call), *filter(None, [judge_status(call.gateway)])]
     if secrets := list(_secrets(call.gateway)):
         lines += ["", "Secrets:", *secrets]
     lines += [""] * bool(notes) + [f"Note: {note}" for note in notes]
     report = {"hosted": settings.hosted, "settings": data, "problems": settings.problems, "warnings": notes}
     return Reply("\n".join(lines), report, status=1 if settings.problems else 0)
+
+
+def _misnamed(call: Call) -> list[str]:
+    try:
+        with call.gateway.database.read() as tx:
+            return misnamed_in_settings(call.gateway, tx, call.access.hears)
+    except StoreError:  # The settings are shown even so: they may be the cause.
+        return []
 
 
 def _first_line(settings: Settings) -> str:

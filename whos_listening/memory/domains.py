@@ -54,6 +54,16 @@ def doubt_about_domain(gateway: Gateway, tx: Transaction, domain: str, hears: Sc
     return f"{domain} is a new domain.{hint(domain, known)}"
 
 
+def misnamed_in_settings(gateway: Gateway, tx: Transaction, hears: Scope) -> list[str]:
+    """Settings under a misspelt name leave the real domain without its review or its sync."""
+    used, configured = grants.domains(tx), gateway.settings.domains.keys()
+    return [
+        f"The settings name a domain {name}, which has no memory or grant.{meant}"
+        for name in sorted(configured - used)
+        if hears.domains is None and (meant := hint(name, used - configured))
+    ]
+
+
 def grant(gateway: Gateway, listener: Listener, principal: str, domain: str, right: Right) -> list[str]:
     """Creates the domain if need be. Returns what to check, since a misspelling makes a valid grant."""
     with _deciding(gateway, listener) as decision:

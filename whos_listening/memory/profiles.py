@@ -36,17 +36,18 @@ def enter(home: Path, store: Path, settings: Settings, reported: str | None) -> 
     here = _holder_of(home)
     # Hermes says "default" when it cannot tell, so its word counts only where the home's path bears it out.
     profile = here.profile if here.profile and reported in (None, here.profile) else None
-    if settings.db_path is None or settings.db_path.resolve() == store.resolve():
-        own = settings if settings.db_path is None else replace(settings, db_path=None)
+    path = settings.db_path
+    if path is None or path.resolve() == store.resolve():
+        own = settings if path is None else replace(settings, db_path=None)
         return Tenancy(own, _own(store, here), profile)
 
     if store.exists():
         settings = replace(settings, warnings=(*settings.warnings, _LEFT_BEHIND.format(store=store)))
-    if neighbour := _neighbour(settings.db_path, store.relative_to(home), here):
-        theirs = _own(settings.db_path, neighbour)
+    if neighbour := _neighbour(path, store.relative_to(home), here):
+        theirs = _own(path, neighbour)
         return Tenancy(_as_visitor(settings), theirs, profile if _claimed(theirs, neighbour) else None)
 
-    database = _shared(settings.db_path, here.installation)
+    database = _shared(path, here.installation)
     try:
         holds = _settled_holder(database, here if profile else None) == here and profile is not None
     except StoreError:

@@ -95,6 +95,24 @@ DIFFERENT = pairs("""
     Lives in Lisbon | Will live in Lisbon
     Lives in Lisbon | Wants to live in Lisbon
     Lives in Lisbon | Lives in Lisbon until May
+    Lives in Paris | Lives in Paris in summer
+    Lives in Paris | Lives in Paris for half the year
+    Lives in Paris | Lives in Paris for now
+    Lives in Paris | Lives mostly in Paris
+    Lives in Rome | Lives in Rome during term
+    Works from home | Works from home on Fridays
+    Takes insulin | Takes insulin in emergencies
+    Takes aspirin | Takes aspirin as needed
+    Has cancer | Has cancer in remission
+    Has diabetes | Has diabetes on my father's side
+    Has diabetes | Has gestational diabetes
+    Has a baby | Has a baby on the way
+    Has a job | Has a temporary job
+    Is blind | Is blind in my left eye
+    Is a nurse | Is a nurse in training
+    Is a doctor | Is a doctor of philosophy
+    Is a father | Is a father to be
+    Drinks beer | Drinks ginger beer
     Lives in Spain | Wants to retire and live in Spain
     Is a teacher | Was a teacher
     Is a teacher | Is a former teacher

@@ -119,12 +119,12 @@ def _measures(term: Term) -> bool:
 def _may_trail(tail: Terms, new: Terms) -> bool:
     """Whether the statement is complete without its last words: "has a cat allergy" is not."""
     last = new[-1]
-    if [term.word for term in tail[:2]] == ["in", "family"]:  # has diabetes [in the family]
-        return False
-    if not tail or tail[0].word in english.REMARKS:
-        return True
     rest = next((at for at, term in enumerate(tail) if term.word in english.REMARKS), len(tail))
     head = tail[:rest]
+    if _limits(tail[rest:], new):
+        return False
+    if not head:
+        return True
     if not _is_noun_phrase(head):
         return False
     if last.is_verb:
@@ -132,6 +132,21 @@ def _may_trail(tail: Terms, new: Terms) -> bool:
     if last.name and new[-2].word not in english.PREPOSITIONS:
         return head[-1].word in english.KINDS or (last.determined and all(term.name for term in head))
     return new[0].word == "like" and len(head) == 1 and head[0].word in english.KINDS
+
+
+def _limits(remark: Terms, new: Terms) -> bool:
+    """Whether a remark may say when or how far `new` holds: lives in Paris [in summer], has cancer [in remission]."""
+    verb = next(term.word.removesuffix("s") for term in new if term.is_verb)
+    if not remark or remark[0].word not in english.PREPOSITIONS or verb == "like":
+        return False
+    opening, *rest = remark
+    words = {term.word.removesuffix("s") for term in remark}
+    if not rest or words & english.TIMES:
+        return True
+    if verb not in english.STATES or opening.word in ("with", "from", "near"):
+        return False
+    place = opening.word in ("in", "at") and (rest[0].name or rest[0].determined)
+    return not place or bool(words & (english.CHANGELINGS | english.PEOPLE))
 
 
 def _may_drop(gap: Terms, new: Terms, at: int) -> bool:
@@ -144,6 +159,7 @@ def _may_drop(gap: Terms, new: Terms, at: int) -> bool:
             and before.word not in ("be", "was", "have", "had", "like")
             and _is_noun_phrase(phrase)
             and not any(map(_is_person, phrase))
+            and not _limits(gap, new)
         )
     if not _in_object(new, at):
         return False

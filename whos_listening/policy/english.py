@@ -87,6 +87,7 @@ QUALIFIERS = NEGATIONS | _words(
     borderline minimal twice mind monday tuesday wednesday thursday friday saturday sunday january february
     march april june july august september october november december dream dreams theory free anti non
     against allergic allergy allergies intolerant intolerance afraid fear phobia favorite best worst first
+    temporarily mostly mainly partly occasionally sometimes seasonally
     negative positive minus plus under below above before after ."""
 )
 # As a word before a noun, each of these makes it another thing, or another person's.
@@ -95,6 +96,7 @@ CHANGELINGS = _words(
     semi pre post sub student trainee assistant vice deputy junior wannabe hot ice guinea gummy teddy oat
     soy almond coconut acting interim sky sea video table air north south east west left right up down out
     off away back his her their our your its this that these those other another same mock plastic faux
+    temporary seasonal part occasional gestational honorary decaf decaffeinated ginger root peanut
     vegan bad poor terrible awful low"""
 )
 PARTICIPLES = _words(
@@ -105,6 +107,13 @@ UNITS = _words(
     "second minute hour day night week weekend month year daily weekly monthly yearly hourly annually time "
     "per every hundred thousand million billion dozen"
 )
+# A remark with one of these can say when a statement holds, and so that it does not always.
+TIMES = UNITS | _words(
+    """spring summer fall winter season term semester holiday vacation weekday morning afternoon evening moment
+    monday tuesday wednesday thursday friday saturday sunday christmas easter lent ramadan during"""
+)
+# What is said with these verbs is heard as always and wholly so.
+STATES = _words("be have live take")
 PEOPLE = _words(
     """mother father parent sister brother sibling son daughter child children baby wife husband spouse
     partner boyfriend girlfriend fiance fiancee friend aunt uncle cousin niece nephew grandmother

@@ -95,3 +95,16 @@ def test_three_saves_a_turn(home):
     for number in range(4):
         home.tool("remember", turn, text=f"Fact {number}")
     assert list(home.statuses().values()) == ["active"] * 3 + ["pending"]
+
+
+@pytest.mark.parametrize("private", ["Keeps three hens", "Keeps three brown hens"])
+def test_a_forget_of_the_private_match_meanwhile_stops_it(home, private):
+    """A late yes must not bring the fact back, and Shared."""
+    home.do(f"add {private}")
+
+    def owner_forgets():
+        home.do("forget P1")
+        return YES
+
+    held(home, Model(YES, owner_forgets), tier="shared")
+    assert home.statuses() == {"P1": "forgotten", "S1": "pending"}

@@ -1,3 +1,5 @@
+import pytest
+
 from support.home import CLOUD, NO, TELEGRAM, Model
 
 
@@ -109,3 +111,54 @@ def test_a_last_day_can_be_set_and_lifted(home):
     assert "expired" in home.do("list")
     home.do("until P1 never")
     assert home.recalled() == ["P1"]
+
+
+@pytest.mark.parametrize("obstacle", ["forgotten", "pending"])
+def test_a_correction_that_does_not_apply_keeps_the_old_text(home, obstacle):
+    """Its words were forgotten, or already wait; either way the owner would be left with neither."""
+    home.do("add Takes 5 mg of warfarin")
+    home.tool("remember", home.turn(after_outside_content=True), text="Takes 3 mg of warfarin")
+    if obstacle == "forgotten":
+        home.do("reject P2")
+    result = home.tool("remember", text="Takes 3 mg of warfarin", replaces="P1")
+    assert (result["old"], home.recalled()) == ("P1 is still recalled.", ["P1"])
+
+
+def test_a_correction_to_known_words_says_that_the_old_text_went(home):
+    """Nothing new was saved, but something did change."""
+    home.do("add Lives in Porto")
+    home.do("add Lives in Lisbon")
+    result = home.tool("remember", text="Lives in Lisbon", replaces="P1")
+    assert (result["outcome"], result["old"]) == ("duplicate", "P1 is no longer recalled.")
+    assert home.recalled() == ["P2"]
+
+
+def test_a_restore_does_not_lift_a_forget_made_apart(home):
+    """Only history that went with the memory comes back with it."""
+    for line in ("add Lives in Faro", "replace P1 Lives in Porto", "forget P1", "forget P2", "restore P2"):
+        home.do(line)
+    assert home.tool("remember", text="Lives in Faro")["outcome"] == "blocked"
+
+
+def test_restoring_a_correction_that_was_turned_down_lifts_no_forget(home):
+    """What it would have replaced was never its history."""
+    home.do("add Lives in Faro")
+    home.tool("remember", home.turn(after_outside_content=True), text="Lives in Porto", replaces="P1")
+    for line in ("reject P2", "forget P1", "restore P2"):
+        home.do(line)
+    assert home.statuses() == {"P1": "forgotten", "P2": "pending"}
+
+
+@pytest.mark.parametrize("command", ["forget P2", "forget chat P2"])
+def test_a_forget_names_the_history_that_it_takes(home, command):
+    """The owner may have meant only the correction."""
+    home.do("add Allergic to hazelnuts")
+    home.tool("remember", text="Has no allergies", replaces="P1")
+    assert "Earlier texts are forgotten too: P1." in home.do(command)
+
+
+def test_unshare_keeps_the_private_copys_pin_and_life(home):
+    """Merging the two loses nothing that either had."""
+    for line in ("add shared Has asthma", "until S1 2026-03-20", "add Has asthma", "pin P1", "unshare S1"):
+        home.do(line)
+    assert (home.fact("P2").pinned, home.fact("P2").until) == (True, None)

@@ -105,3 +105,11 @@ def test_restoring_what_was_turned_down_makes_it_wait_again(home):
     home.do("restore P1")
     assert home.statuses() == {"P1": "pending"}
     assert "outside content" in home.do("pending")
+
+
+def test_a_forget_names_copies_that_are_still_recalled(home):
+    """In the other tier or another domain, but only those that may be shown here."""
+    for line in ("add shared Has asthma", "add Has asthma", "add --domain family shared Has asthma"):
+        home.do(line)
+    assert home.do("forget S1", TELEGRAM) == "Forgot S1.\nfamily/S1 says the same, and is not forgotten."
+    assert "P1 says the same" in home.do("forget family/S1")

@@ -3,7 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from support.home import Model
+from support import wires
+from support.chat import SimulatedChat
+from support.home import CLOUD, LOCAL, YES, Home, Model
 from whos_listening.memory import binding, sync, tools
 from whos_listening.store import database
 
@@ -50,6 +52,65 @@ def test_a_purge_leaves_no_byte(home, tmp_path, tier):
     assert traces(home) == []
     assert home.tool("remember", text=TEXT)["outcome"] == "blocked"
     assert traces(home) == []
+
+
+def test_a_purge_leaves_no_byte_after_chats_imports_and_duplicates(home, tmp_path):
+    """The words were imported, saved again, searched for, heard, paired, shared, moved and corrected."""
+    home.do("grant chat:telegram:-5 family")
+    (tmp_path / "list.txt").write_text(TEXT)
+    home.do(f"import '{tmp_path / 'list.txt'}'")
+    chat = SimulatedChat(home, binding.Conversation(LOCAL, "chat-1"), wires.WIRES["completions"])
+    calls = [("remember", {"text": TEXT}), ("recall", {"query": "quokka"}), ("review", {"action": "all"})]
+    assert "quokka" in chat.turn(LOCAL, "Which quokka?", calls=calls, reply=f"{TEXT}.")
+    chat.turn(CLOUD, calls=[("remember", {"text": TEXT.upper()}), ("remember", {"text": TEXT, "pin": 7})])
+    home.tool("remember", home.turn(ask=Model(YES)), text=f"Really {TEXT.lower()}", tier="shared")
+    for line in ("review scan", "keep P1", "share P1", "move S2 family", "replace family/S1 Fears nothing"):
+        home.do(line)
+    home.do("forget family/S2")
+
+    home.do("purge family/S2 S1")
+
+    assert (home.facts(), traces(home)) == ([], [])
+    chat.turn(LOCAL)
+    assert traces(home) == []
+
+
+@pytest.mark.parametrize("there", ["forget S1", "unshare S1", "replace S1 Fears nothing"])
+def test_a_purge_leaves_no_byte_of_an_arrival(home, tmp_path, there):
+    """However the other gateway took it back, and though an old file comes back."""
+    (remote := tmp_path / "remote").mkdir()
+    with closing(Home(tmp_path / "peer", seed=1, sync={"repo": str(remote)})) as peer:
+        home.configure(sync={"repo": str(remote)})
+        peer.do(f"add shared {TEXT}")
+        peer.do("sync")
+        home.do("sync")
+        (file,) = remote.rglob("shared.json")
+        old = file.read_bytes()
+        peer.do(there)
+        peer.do("sync")
+    home.do("sync")
+    home.do("purge S1")
+    assert traces(home) == []
+    file.write_bytes(old)
+    home.do("sync")
+    assert traces(home) == []
+
+
+def test_a_purge_says_what_it_left(home):
+    """A copy in another tier still has the words, and a purge with no id erases nothing new."""
+    for line in (f"add shared {TEXT}", f"add {TEXT}", "forget P1"):
+        home.do(line)
+    assert "Forgotten memories keep their text" in home.do("purge")
+    assert "S1 has the same words, and is not erased." in home.do("purge P1")
+
+
+def test_purging_a_correction_that_was_turned_down_spares_what_it_named(home):
+    """That text is another memory's history, or can still be restored."""
+    home.do("add Lives in Faro")
+    home.tool("remember", home.turn(after_outside_content=True), text=TEXT, replaces="P1")
+    for line in ("reject P2", "replace P1 Lives in Porto", "purge P2"):
+        home.do(line)
+    assert home.statuses() == {"P1": "replaced", "P3": "active"}
 
 
 def test_a_purge_takes_history_and_dead_copies(home):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from support.home import CLOUD, TELEGRAM, Home, Model
 from support.venice import Answer
 from whos_listening.errors import NoAnswer
-from whos_listening.memory import background
+from whos_listening.memory import arrivals, background, checks
 from whos_listening.memory.judges import judge_status, refresh_venice
 from whos_listening.memory.repeats import find_repeats
 from whos_listening.memory.scan import scan, start_scan
@@ -99,6 +100,58 @@ def test_a_sure_judge_is_overruled(home, clef, found, old, new):
     clef.same[new] = (old, 1)
     assert found(new) == []
     assert len(clef.decisions) == 1
+
+
+@pytest.fixture
+def saving(clef, monkeypatch):
+    """Saves and arrivals take the simulator's address for Venice's."""
+    for module in (checks, arrivals):
+        monkeypatch.setattr(module, "find_repeats", partial(find_repeats, api=clef.api))
+    return clef
+
+
+@pytest.mark.parametrize(
+    ("settings", "model"),
+    [({}, "clef-api"), ({"duplicate_judge": "jev", "venice_anonymized": "private"}, "jev-latest")],
+)
+def test_a_save_that_the_judge_knows_saves_nothing(home, saving, settings, model):
+    """A Private chat is told which memory it repeats, and a Shared one is not."""
+    home.configure(**settings)
+    home.do(f"add {OLD}")
+    result = home.tool("remember", text=NEW)
+    assert (result["outcome"], result["id"]) == ("duplicate", "P1")
+    unheard = [home.tool("remember", home.turn(listener=CLOUD), text=text) for text in (NEW, "Rows")]
+    assert unheard[0] == unheard[1]
+    assert [fact.text for fact in home.facts()] == [OLD, "Rows"]
+    assert [request.body["model"] for request in saving.decisions] == [model] * 3
+
+
+@pytest.mark.parametrize("fault", [Answer(500, {}), Answer(200, b"<html>"), Answer(200, {"answers": {}})])
+def test_a_save_outlives_a_failing_judge(home, saving, fault):
+    """It is kept, and Private."""
+    home.do(f"add {OLD}")
+    saving.faults.append(fault)
+    assert home.tool("remember", text=NEW)["id"] == "P2"
+    assert len(saving.decisions) == 1
+
+
+def test_a_save_outlives_a_match_that_goes_while_the_judge_thinks(home, saving):
+    """What it found is read again before the save is dropped."""
+    home.do(f"add {OLD}")
+    saving.on_decision = lambda: home.do("replace P1 Has a hazelnut allergy")
+    assert home.tool("remember", text=NEW)["outcome"] == "saved"
+    assert home.recalled() == ["P2", "P3"]
+
+
+def test_an_arrival_that_the_judge_knows_is_left_out(home, saving, tmp_path):
+    """The other gateway keeps its copy."""
+    (remote := tmp_path / "remote").mkdir()
+    home.configure(sync={"repo": str(remote)})
+    home.do(f"add shared {OLD}")
+    with closing(Home(tmp_path / "peer", seed=1, sync={"repo": str(remote)})) as peer:
+        for gateway, line in ((peer, f"add shared {NEW}"), (peer, "sync"), (home, "sync"), (peer, "sync")):
+            gateway.do(line)
+        assert [[fact.text for fact in each.facts()] for each in (home, peer)] == [[OLD], [OLD, NEW]]
 
 
 def test_the_judge_sees_twenty_memories_of_the_domain(home, clef, found):

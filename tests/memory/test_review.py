@@ -113,6 +113,27 @@ def test_sharing_always_needs_the_id_or_auto_review(home, message, script, id):
     assert list(home.statuses()) == [id]
 
 
+def test_an_id_that_approves_a_save_does_not_also_share_it(home):
+    """Sharing needs the owner's word again."""
+    home.tool("remember", home.turn(after_outside_content=True), text="Has asthma", tier="shared")
+    turn = home.turn("approve P1")
+    assert [home.tool("review", turn, action="approve", id="P1")["ok"] for _ in range(2)] == [True, False]
+    assert home.statuses() == {"P1": "active"}
+    choose(home, "share P1", "approve", "P1")
+    assert home.statuses() == {"S1": "active"}
+
+
+@pytest.mark.parametrize("text", ["Has asthma", "Clinic is at https://example.org"])
+def test_a_shared_save_that_missed_its_sharing_check_needs_the_id(home, text):
+    """None runs while the settings cannot be read, so approving it is sharing it."""
+    home.write_settings("{")
+    home.tool("remember", text=text, tier="shared")
+    home.configure()
+    assert not choose(home, "thanks", "approve", "S1")["ok"]
+    assert home.statuses() == {"S1": "pending"}
+    assert choose(home, "approve S1", "approve", "S1")["ok"]
+
+
 def test_the_assistant_cannot_approve_what_it_has_just_had_held(home):
     """The owner has not seen it yet."""
     turn = home.turn("Remember this page")

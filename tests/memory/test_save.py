@@ -170,11 +170,50 @@ def test_broken_settings_make_nothing_shared_by_default(home):
 def test_saying_it_again_can_pin_a_fact_or_renew_it(home):
     """But not after outside content."""
     home.tool("remember", text="Allergic to hazelnuts", until="2026-03-20")
+    before = home.facts()
+    outside = home.turn(after_outside_content=True)
+    home.tool("remember", outside, text="Allergic to hazelnuts", pin=True, until="2026-03-15")
+    assert home.facts() == before
     home.wait(days=30)
-    home.tool("remember", home.turn(after_outside_content=True), text="Allergic to hazelnuts", pin=True)
-    assert home.recalled() == []
     home.tool("remember", text="Allergic to hazelnuts", pin=True)
     assert (home.fact("P1").pinned, home.recalled()) == (True, ["P1"])
+
+
+def test_a_lapsed_fact_said_again_after_outside_content_waits(home):
+    """It is not passed off as known, when nothing would recall it."""
+    home.tool("remember", text="Is in Lisbon", until="2026-03-20")
+    home.wait(days=30)
+    result = home.tool("remember", home.turn(after_outside_content=True), text="Is in Lisbon")
+    assert (result["outcome"], home.recalled()) == ("held", [])
+    home.do("approve P2")
+    assert home.recalled() == ["P2"]
+
+
+@pytest.mark.parametrize(
+    ("tier", "script", "heard"), [(None, [], []), ("shared", [], []), ("shared", [YES], ["S1"])]
+)
+def test_a_lapsed_shared_fact_is_shared_again_only_with_permission(home, tier, script, heard):
+    """Otherwise it is saved Private."""
+    home.do("add shared Is in hospital")
+    home.do("until S1 2026-03-20")
+    home.wait(days=30)
+    home.tool("remember", home.turn(ask=Model(*script)), text="Is in hospital", tier=tier)
+    assert (home.recalled(CLOUD), home.recalled()) == (heard, heard or ["P1"])
+
+
+def test_a_shared_chat_cannot_make_a_private_memory_lapse(home):
+    """Guessing its words with a last day would be a forget. It may still extend a last day."""
+    home.do("add Allergic to hazelnuts")
+    home.tool("remember", text="Is in Lisbon", until="2026-03-20")
+    for text, until in [("Allergic to hazelnuts", "14"), ("Is in Lisbon", "25"), ("Is in Lisbon", "14")]:
+        home.tool("remember", home.turn(listener=CLOUD), text=text, until=f"2026-03-{until}")
+    home.wait(days=10)
+    assert home.recalled() == ["P1", "P2"]
+
+
+def test_adding_known_words_says_so(home):
+    """An undo would then take back an earlier change."""
+    assert [home.do("add Rows").partition(" as ")[0] for _ in range(2)] == ["Saved", "Already saved"]
 
 
 def test_a_pin_past_the_cap_still_saves_the_fact(home):
@@ -208,11 +247,12 @@ def test_five_searches_a_turn(home):
     assert [home.tool("recall", turn, query="hens")["ok"] for _ in range(7)] == [True] * 5 + [False] * 2
 
 
-def test_proposals_are_capped(home, monkeypatch):
-    """A guest cannot bury the owner's review."""
+@pytest.mark.parametrize("text", ["Fact", "See https://example.org for fact"])
+def test_proposals_are_capped(home, monkeypatch, text):
+    """A guest cannot bury the owner's review, whatever else its proposals wait for."""
     monkeypatch.setattr("whos_listening.memory.save.MAX_PROPOSALS", 2)
     home.do("grant chat:telegram:-5 family rw")
-    results = [home.tool("remember", home.turn(listener=GROUP), text=f"Fact {n}")["ok"] for n in range(3)]
+    results = [home.tool("remember", home.turn(listener=GROUP), text=f"{text} {n}")["ok"] for n in range(3)]
     assert results == [True, True, False]
     assert home.statuses() == {"family/S1": "pending", "family/S2": "pending"}
 

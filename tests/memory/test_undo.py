@@ -42,3 +42,19 @@ def test_a_shared_platform_cannot_undo_an_unshare(home):
     assert home.statuses() == {"P1": "active"}
     home.do("undo")
     assert home.statuses() == {"S1": "active"}
+
+
+def test_an_undo_after_a_purge_does_not_fall_on_another_memory(home):
+    """Later changes are undone first; then it says that a purge is final."""
+    for line in ("add Rows", "add Sails", "forget P2", "purge P2", "add Skis", "undo"):
+        home.do(line)
+    assert "a purge cannot be undone" in home.command("undo").text
+    assert home.statuses() == {"P1": "active", "P3": "withdrawn"}
+    assert home.do("undo") == "Undone: P1 saved."
+
+
+def test_a_shared_platform_is_not_told_of_a_purge(home):
+    """It may have been of a Private memory."""
+    for line in ("add shared Rows", "add Has asthma", "forget P1", "purge P1"):
+        home.do(line)
+    assert home.do("undo", TELEGRAM) == "Undone: S1 saved."

@@ -47,7 +47,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Command:
-    """`usage` is all that parsing needs: `add [--domain NAME] [shared] TEXT...`.
+    """`usage` is all that parsing needs: `add [--domain NAME] [shared/private] TEXT...`.
 
     Its leading lower-case words are the name. Then come options, with or without a value; optional arguments in
     brackets; and required ones. Three dots allow any number of words.

@@ -7,7 +7,9 @@ from whos_listening.commands.display import as_json, line, plural
 from whos_listening.errors import Refusal
 from whos_listening.memory import edit, lookup
 from whos_listening.memory.changes import Step, change
+from whos_listening.memory.domains import known_domains
 from whos_listening.memory.draft import Draft
+from whos_listening.memory.history import predecessors
 from whos_listening.memory.purge import purge
 from whos_listening.memory.rules import cleaned, last_day
 from whos_listening.memory.save import save
@@ -16,6 +18,7 @@ from whos_listening.memory.undo import undo
 from whos_listening.policy.status import LIVE, MOVES, Move, Status
 from whos_listening.policy.terms import EVERYTHING, PERSONAL, MemoryId, Tier, parse_domain
 from whos_listening.store import memories
+from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor
 from whos_listening.store.memories import Fact, Provenance
 
@@ -44,17 +47,17 @@ def each(call: Call, act: Callable[[Step, Fact], str]) -> Reply:
 
 def _add(call: Call) -> Reply:
     # In lower case only: "Shared a flat with Bo" is a fact, not a choice of tier.
-    tier = Tier(call.args[0]) if call.args[0] in list(Tier) else None
-    text = " ".join(call.args[1:] if tier else call.args)
+    tier = next((tier for tier in Tier if tier in call.options), None)
     domain = parse_domain(call.options.get("domain", PERSONAL))
     if not call.access.owner:
-        return _propose(call, text, domain, tier)
+        return _propose(call, call.text, domain, tier)
     with change(call.gateway, Actor.USER) as step:
-        fact = edit.add(step, text, domain, tier, source(call, "add"))
+        fact = edit.add(step, call.text, domain, tier, source(call, "add"))
+        news = step.changed
         shared = edit.live_with_words(step, fact.text, domain, Tier.SHARED)
     if not fact.within(call.access.hears):
         return Reply(f"Saved as {fact.tier.label}. It is not shown or recalled in this chat.")
-    reply = f"Saved as {fact.tier.label}: {line(fact, call.gateway.today())}"
+    reply = f"{'Saved' if news else 'Already saved'} as {fact.tier.label}: {line(fact, call.gateway.today())}"
     if shared and shared != fact:
         reply += f"\n{shared.id} says the same and is Shared. To take it back: {call.spell(f'unshare {shared.id}')}"
     return Reply(reply, as_json(fact))
@@ -76,6 +79,7 @@ def _propose(call: Call, text: str, domain: str, tier: Tier | None) -> Reply:
 def _forget(call: Call) -> Reply:
     """Works from anywhere, even on a memory that cannot be shown there."""
     said: list[str] = []
+    heard: list[Fact] = []
     with change(call.gateway, Actor.USER) as step:
         for id in ids(call):
             if call.access.hears.covers(id.domain, id.tier):
@@ -83,12 +87,39 @@ def _forget(call: Call) -> Reply:
                 # It may have gone a moment ago, as the history of another that was named.
                 gone = [fact] if fact.status is Status.FORGOTTEN else edit.forget(step, fact)
                 said.extend(f"Forgot {each.id}." for each in gone)
+                said.extend(_history_gone(call, step.tx, gone))
+                heard.extend(gone)
                 continue
             hidden = lookup.find(step.tx, id, EVERYTHING)
             if hidden and hidden.status in MOVES[Move.FORGET]:
                 edit.forget(step, hidden)
             said.append(f"If there was a {id}, it is forgotten. Check where it can be shown.")
+        said.extend(
+            f"{copy.id} says the same, and is not forgotten."
+            for copy in _copies(call, step.tx, heard)
+            if copy.status in LIVE
+        )
     return Reply("\n".join(said))
+
+
+def _history_gone(call: Call, tx: Transaction, forgotten: list[Fact]) -> list[str]:
+    """A line that names the earlier texts which went with these memories, if there are any."""
+    rows = {fact.row for fact in forgotten}
+    history = {
+        str(old.id): old
+        for fact in forgotten
+        for old in predecessors(tx, fact)
+        if old.status is Status.FORGOTTEN and old.row not in rows and old.within(call.access.hears)
+    }
+    return [f"Earlier texts are forgotten too: {', '.join(history)}."] if history else []
+
+
+def _copies(call: Call, tx: Transaction, facts: list[Fact]) -> list[Fact]:
+    """The memories with the same words as these, in every tier and domain that may be shown here."""
+    keys = {fact.key for fact in facts}
+    domains = sorted(known_domains(call.gateway, tx))
+    copies = (copy for domain in domains for key in keys for copy in memories.same_key(tx, domain, key))
+    return sorted((copy for copy in copies if copy.within(call.access.hears)), key=lambda copy: copy.row)
 
 
 def _forget_chat(call: Call) -> Reply:
@@ -105,8 +136,10 @@ def _forget_chat(call: Call) -> Reply:
             )
         for fact in saves:
             step.move(fact, Move.FORGET)
+        history = _history_gone(call, step.tx, saves)
     count, listed = plural(len(saves), "memory", "memories"), ", ".join(str(fact.id) for fact in saves)
-    return Reply(f"Forgot {count} from that chat: {listed}. To take that back: {call.spell('undo')}")
+    said = [f"Forgot {count} from that chat: {listed}.", *history, f"To take that back: {call.spell('undo')}"]
+    return Reply(" ".join(said))
 
 
 def _restore(call: Call) -> Reply:
@@ -163,23 +196,28 @@ def _undo(call: Call) -> Reply:
         for e in undone.episodes
     )
     if undone.obstacle:
-        return Reply(
-            f"Not undone ({what}): {undone.obstacle}. Another undo takes the change before it.", status=1
-        )
+        lead = f"Not undone ({what})" if what else "Not undone"
+        return Reply(f"{lead}: {undone.obstacle}. Another undo takes the change before it.", status=1)
     return Reply(f"Undone: {what}.")
 
 
 def _purge(call: Call) -> Reply:
-    erased = purge(call.gateway, ids(call) if call.args else [], call.access.hears)
+    hears = call.access.hears
+    erased = purge(call.gateway, ids(call) if call.args else [], hears)
     if not erased:
-        return Reply("No deleted text is left in the database.")
-    listed = ", ".join(str(fact.id) for fact in erased if fact.within(call.access.hears))
-    return Reply(f"Erased {listed}.\n{_BEYOND_REACH}")
+        return Reply(
+            "No byte of an earlier purge is left. Forgotten memories keep their text until you name them: "
+            f"see {call.spell('list --all')}, then {call.spell('purge ID')}"
+        )
+    with call.gateway.database.read() as tx:
+        left = [f"{copy.id} has the same words, and is not erased." for copy in _copies(call, tx, erased)]
+    listed = ", ".join(str(fact.id) for fact in erased if fact.within(hears))
+    return Reply("\n".join([f"Erased {listed}.", *left, _BEYOND_REACH]))
 
 
 COMMANDS = (
     Command(
-        "add [--domain NAME] [shared] TEXT...",
+        "add [--domain NAME] [shared/private] TEXT...",
         "Save a memory yourself, with no checks. Private unless you say shared.",
         _add,
         Need.ANYONE,

@@ -112,7 +112,7 @@ def _unaliased(command: Command, call: Call) -> Call:
 
 
 def _find(words: Sequence[str], terminal: bool) -> tuple[Command, Sequence[str]]:
-    if words[0].lower() in ("-h", "--help") or words[-1] == "--help":
+    if words[0].lower() in ("-h", "--help") or (words[-1] == "--help" and "--" not in words):
         words = ["help", *(word for word in words if not word.startswith("-"))]
     elif words[0].startswith("--"):
         words = ["list", *words]

@@ -10,12 +10,14 @@ from whos_listening.errors import UsageError
 
 _PART = re.compile(r"\[[^\]]*\](?:\.\.\.)?|\S+")
 _OPTION = re.compile(r"\[--([a-z-]+)( \S+)?\]")
+_KEYWORDS = re.compile(r"\[([a-z/]+)\]")
 
 
 @dataclass(frozen=True)
 class Usage:
     name: tuple[str, ...]
     options: dict[str, bool]  # whether each takes a value
+    keywords: tuple[str, ...]  # one of these may come before the arguments, and is given as a flag
     least: int
     most: float
 
@@ -34,6 +36,8 @@ class Usage:
                     raise UsageError(f"--{name} needs a value.")
             elif re.fullmatch(r"--[a-z-]+(=\S*)?", word) and not args:
                 raise UsageError("That is not one of its options.")
+            elif word in self.keywords and not args and options.keys().isdisjoint(self.keywords):
+                options[word] = ""
             else:
                 args.append(word)
         if not self.least <= len(args) <= self.most:
@@ -47,5 +51,7 @@ def read(usage: str) -> Usage:
     name = tuple(takewhile(re.compile(r"[a-z-]+").fullmatch, parts))
     options = {found[1]: bool(found[2]) for found in map(_OPTION.fullmatch, parts) if found}
     args = [part for part in parts[len(name) :] if not _OPTION.fullmatch(part)]
+    choice = _KEYWORDS.fullmatch(args[0]) if args else None
+    keywords, args = (tuple(choice[1].split("/")), args[1:]) if choice else ((), args)
     most = float("inf") if any("..." in arg for arg in args) else sum(len(arg.split()) for arg in args)
-    return Usage(name, options, sum(not arg.startswith("[") for arg in args), most)
+    return Usage(name, options, keywords, sum(not arg.startswith("[") for arg in args), most)

@@ -6,10 +6,12 @@ from whos_listening.errors import NoAnswer
 from whos_listening.memory import background, consent, sync
 from whos_listening.memory.changes import change
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.rules import is_forgotten
 from whos_listening.memory.turn import Turn
-from whos_listening.policy.status import Move
+from whos_listening.policy.status import LIVE, Move
 from whos_listening.policy.terms import Tier
 from whos_listening.store import events, memories
+from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor
 from whos_listening.store.memories import Fact
 
@@ -46,12 +48,21 @@ def _review(gateway: Gateway, turn: Turn, fact: Fact) -> None:
 
 
 def _approve(gateway: Gateway, fact: Fact) -> bool:
-    """Whatever happened to the memory since it was held, a forget request included, wins."""
     with change(gateway, Actor.AUTO_REVIEW) as step:
-        untouched = len(events.of_memory(step.tx, fact.row)) == 1
-        if untouched:
-            step.move(fact, Move.APPROVE)
-        return untouched
+        if _overtaken(step.tx, fact):
+            return False
+        step.move(fact, Move.APPROVE)
+        return True
+
+
+def _overtaken(tx: Transaction, fact: Fact) -> bool:
+    """Whatever happened since it was held wins: a forget request, or a forget of a memory that says the same."""
+    matches = memories.many(tx, filter(None, (fact.replaces, fact.duplicate_of))).values()
+    return (
+        len(events.of_memory(tx, fact.row)) != 1
+        or any(match.status not in LIVE for match in matches)
+        or any(is_forgotten(tx, fact.text, fact.domain, tier) for tier in Tier)
+    )
 
 
 def _note(gateway: Gateway, fact: Fact, note: str) -> None:

@@ -49,6 +49,10 @@ class Step:
         self.now = gateway.now()
         self._number = events.next_step(tx)
 
+    @property
+    def changed(self) -> bool:
+        return bool(events.of_step(self.tx, self._number))
+
     def create(
         self,
         text: str,
@@ -134,9 +138,16 @@ class Step:
             self._put(old, self._with_status(old, Status.REPLACED), Move.REPLACE)
 
     def _carry_history(self, fact: Fact, status: Status, move: Move) -> None:
-        """A memory's earlier texts are forgotten and restored with it, unless their words are in use again."""
+        """A memory's earlier texts are forgotten and restored with it, unless their words are in use again.
+
+        One that was forgotten in a step of its own stays forgotten.
+        """
+        steps = {event.step for event in events.of_memory(self.tx, fact.row)}
         while old := self._predecessor(fact, status):
-            if not self.live_twin(old):
+            apart = status is Status.FORGOTTEN and not any(
+                event.step in steps for event in events.of_memory(self.tx, old.row)[-1:]
+            )
+            if not apart and not self.live_twin(old):
                 self._put(old, self._with_status(old, MOVES[move][status]), move)
             fact = old
 

@@ -51,7 +51,8 @@ def owner_review(draft: Draft, gateway: Gateway, turn: Turn) -> Draft:
     if draft.guest:
         return _held(draft, Hold.GUEST)
     if gateway.settings.problems:
-        return _held(draft, Hold.BROKEN_SETTINGS)
+        # Always named, as it is the only sign that this save had no sharing check.
+        return replace(draft, hold=", and ".join(filter(None, [draft.hold, Hold.BROKEN_SETTINGS])))
     return _held(draft, Hold.REVIEW_ALL) if gateway.settings.domain(draft.domain).review_all else draft
 
 
@@ -94,18 +95,16 @@ def sharing_check(draft: Draft, gateway: Gateway, turn: Turn) -> Draft:
         twins = memories.same_key(tx, draft.domain, finer_key(draft.text))
         matches = [fact for fact in (*twins, draft.private_repeat) if fact and fact.tier is Tier.PRIVATE]
         revisions = {fact.row: events.revision(tx, fact.row) for fact in matches}
-    if draft.shared_repeat or any(
-        fact.tier is Tier.SHARED and fact.status is Status.ACTIVE for fact in twins
-    ):
+    current = (fact for fact in twins if fact.status is Status.ACTIVE and not fact.expired(gateway.today()))
+    if draft.shared_repeat or any(fact.tier is Tier.SHARED for fact in current):
         # Nothing new would be shared. Should that memory go meanwhile, this one must not take its place unasked.
         return replace(draft, tier=Tier.PRIVATE)
     permission = _permission(draft, turn)
     if permission is Permission.GIVEN:
         return replace(draft, permission=permission, revisions=revisions)
     if draft.replaces and draft.replaces.tier is Tier.SHARED:
-        permission = (
-            Permission.UNKNOWN
-        )  # the old text was shared, so the owner may well want the new one to be
+        # The old text was shared, so the owner may well want the new one to be.
+        permission = Permission.UNKNOWN
     return replace(draft, tier=Tier.PRIVATE, permission=permission)
 
 

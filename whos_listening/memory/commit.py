@@ -4,6 +4,7 @@ The checks ran with no lock held, so whatever they found is read again here. Wha
 memories is decided first, and only then are Private ones consulted.
 """
 
+from datetime import date
 from typing import Unpack
 
 from whos_listening.memory import edit
@@ -23,12 +24,19 @@ def commit(step: Step, draft: Draft) -> Saved:
     if draft.replaces and still_live(step.tx, draft.replaces) != draft.replaces:
         return Saved(Outcome.OVERTAKEN, draft, draft.replaces.tier)
     saved = _settle(step, draft)
-    # The old text is out of date even if the new one was known. Were it to stay, it would betray a Private match.
     old = still_live(step.tx, draft.replaces)
-    known = saved.tier is Tier.PRIVATE or (saved.fact is not None and saved.fact.status is Status.ACTIVE)
-    if old and known and not draft.hold and old.key != finer_key(draft.text):
+    if old and _supersedes(saved, old):
         step.move(old, Move.REPLACE)
     return saved
+
+
+def _supersedes(saved: Saved, old: Fact) -> bool:
+    """Whether a correction that made no new memory retires the old text all the same."""
+    if saved.draft.hold or old.key == finer_key(saved.draft.text):
+        return False
+    if old.tier is Tier.SHARED and saved.tier is Tier.PRIVATE:
+        return True  # Whatever became of the new text: were the old to stay, it would betray a Private match.
+    return saved.fact is not None and saved.fact.status is Status.ACTIVE
 
 
 def _settle(step: Step, draft: Draft) -> Saved:
@@ -45,7 +53,7 @@ def _settle(step: Step, draft: Draft) -> Saved:
 
 def _known_as(step: Step, draft: Draft, tier: Tier) -> Saved | None:
     """The outcome, if this tier already has the fact or has forgotten it."""
-    twin = edit.live_with_words(step, draft.text, draft.domain, tier)
+    twin = _twin(step, draft, tier)
     # A save that waits, such as a guest's proposal, must not keep the owner's Private copy out.
     if twin and (twin.status is Status.ACTIVE or tier is draft.tier):
         return Saved(Outcome.DUPLICATE, draft, tier, _refresh(step, draft, twin))
@@ -56,6 +64,19 @@ def _known_as(step: Step, draft: Draft, tier: Tier) -> Saved | None:
     if near and not draft.share_request and (near.pinned or not draft.pinned):
         return Saved(Outcome.DUPLICATE, draft, tier, near)
     return None
+
+
+def _twin(step: Step, draft: Draft, tier: Tier) -> Fact | None:
+    """The live memory with these words. One that has lapsed counts only if this save may renew it."""
+    twin = edit.live_with_words(step, draft.text, draft.domain, tier)
+    if twin is None or twin.status is not Status.ACTIVE or not twin.expired(step.gateway.today()):
+        return twin
+    if tier is not draft.tier:
+        return None
+    if draft.hold and not draft.guest:
+        step.move(twin, Move.REPLACE)  # The owner is asked about the words afresh.
+        return None
+    return twin
 
 
 def _share(step: Step, draft: Draft, id: MemoryId) -> Saved:
@@ -103,6 +124,14 @@ def _refresh(step: Step, draft: Draft, fact: Fact) -> Fact:
     if not draft.hold:
         if draft.pinned and not fact.pinned and room_for_pin(step.tx, fact.domain, fact.tier):
             fields["pinned"] = True
-        if draft.until != fact.until and (draft.until or fact.expired(step.gateway.today())):
+        if _moves_last_day(draft, fact, step.gateway.today()):
             fields["until"] = draft.until
     return step.update(fact, "saved again", **fields) if fields else fact
+
+
+def _moves_last_day(draft: Draft, fact: Fact, today: date) -> bool:
+    if draft.until is None or draft.until == fact.until:
+        return fact.expired(today)
+    # An earlier last day is a slow forget, and no Shared chat may forget a Private memory.
+    unheard = fact.tier is Tier.PRIVATE and draft.source.route_tier == Tier.SHARED
+    return not unheard or (fact.until is not None and draft.until > fact.until)

@@ -78,12 +78,14 @@ def unshare(step: Step, fact: Fact) -> Fact:
     """Make a Shared memory Private here, and withdraw it from every other gateway."""
     _require_active(fact)
     twin = live_with_words(step, fact.text, fact.domain, Tier.PRIVATE)
+    pinned, until = fact.pinned, fact.until
     if fact.tier is Tier.SHARED and twin:
         step.move(twin, Move.WITHDRAW)
+        if twin.status is Status.ACTIVE:  # The one that is left is recalled whenever either was.
+            pinned, until = pinned or twin.pinned, until and twin.until and max(until, twin.until)
     _check_tier_change(step, fact, Tier.PRIVATE)
-    return step.update(
-        fact, "unshared", id=memories.next_id(step.tx, fact.domain, Tier.PRIVATE), duplicate_of=None
-    )
+    id = memories.next_id(step.tx, fact.domain, Tier.PRIVATE)
+    return step.update(fact, "unshared", id=id, duplicate_of=None, pinned=pinned, until=until)
 
 
 def set_pinned(step: Step, fact: Fact, pinned: bool) -> Fact:

@@ -1,12 +1,14 @@
 """Erasing a memory's text from every file of ours. Its tombstone stays."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from whos_listening.errors import Refusal, StoreBusy
 from whos_listening.memory import lookup
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.history import predecessors
-from whos_listening.policy.status import LIVE
+from whos_listening.memory.undo import note_purge
+from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import MemoryId, Scope
 from whos_listening.store import events, ledger, memories, records, references, search, shield
 from whos_listening.store.database import Transaction
@@ -21,6 +23,8 @@ def purge(gateway: Gateway, ids: Sequence[MemoryId], scope: Scope) -> list[Fact]
             for holder in (references, ledger, records, search, shield, memories):
                 holder.erase(tx, fact)
             events.erase(tx, fact.row)
+        if doomed:
+            note_purge(tx)
     try:
         gateway.database.scrub()
     except StoreBusy:
@@ -34,6 +38,8 @@ def purge(gateway: Gateway, ids: Sequence[MemoryId], scope: Scope) -> list[Fact]
 def _with_copies(tx: Transaction, fact: Fact) -> list[Fact]:
     if fact.status in LIVE:
         raise Refusal(f"{fact.id} is {fact.status}. Forget it first: a purge cannot be undone.")
-    texts = [fact, *(old for old in predecessors(tx, fact) if old.status not in LIVE)]
+    # A correction that was never approved has no history: what it would have replaced is another memory's.
+    history = () if fact.restores_to is Status.PENDING else predecessors(tx, fact)
+    texts = [fact, *takewhile(lambda old: old.status not in LIVE, history)]
     copies = (copy for text in texts for copy in memories.same_key(tx, text.domain, text.key))
     return [copy for copy in copies if copy.status not in LIVE]

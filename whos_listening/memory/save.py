@@ -7,6 +7,7 @@ from whos_listening.memory.commit import commit
 from whos_listening.memory.draft import Draft, Hold, Outcome, Saved
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.turn import Turn
+from whos_listening.policy.status import Status
 from whos_listening.policy.terms import Scope
 from whos_listening.store import memories
 from whos_listening.store.events import Actor
@@ -41,5 +42,6 @@ def _admit(step: Step, turn: Turn, draft: Draft) -> None:
     if draft.domain not in step.gateway.access(step.tx, turn.listener).proposes:
         raise Refusal(f"Not saved: nothing can be proposed to {draft.domain} from here.")
     waiting = memories.flagged(step.tx, Scope.of(draft.domain, private=False))
-    if sum(fact.hold == Hold.GUEST for fact in waiting) >= MAX_PROPOSALS:
+    proposals = [f for f in waiting if f.status is Status.PENDING and f.provenance.written_by == Actor.GUEST]
+    if len(proposals) >= MAX_PROPOSALS:
         raise Refusal(f"Not saved: {MAX_PROPOSALS} proposals already wait for the owner in {draft.domain}.")

@@ -40,12 +40,20 @@ class Budget:
 
     def __init__(self) -> None:
         self._spent: Counter[Allowance] = Counter()
+        self._chosen: set[int] = set()
         self._lock = threading.Lock()
 
     def spend(self, allowance: Allowance) -> bool:
         with self._lock:
             self._spent[allowance] += 1
             return self._spent[allowance] <= PER_TURN[allowance]
+
+    def first_choice_on(self, row: int) -> bool:
+        """Note a review choice on this memory, and say whether it is the turn's first."""
+        with self._lock:
+            first = row not in self._chosen
+            self._chosen.add(row)
+            return first
 
 
 @dataclass(frozen=True)

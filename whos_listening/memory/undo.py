@@ -7,9 +7,11 @@ from whos_listening.memory.changes import Step
 from whos_listening.memory.history import Episode, episodes
 from whos_listening.policy.status import LIVE
 from whos_listening.policy.terms import Scope, Tier
-from whos_listening.store import events, memories
+from whos_listening.store import events, memories, meta
 from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor, Undo
+
+_PURGED_AFTER = "undo.purged_after"  # the newest step that was left after the last purge
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ def undo(step: Step, scope: Scope) -> Undone:
     """Undo the last step that `scope` can see, whole or not at all."""
     whole = _last_step(step.tx, scope)
     number, seen = whole[0].event.step, [episode for episode in whole if episode.seen_by(scope)]
+    if _stops_at_purge(step, number, scope):
+        return Undone([], "a purge cannot be undone")
     if any(_would_reveal(episode, scope) for episode in whole):
         raise Refusal("The last change can be undone only where Private memories are shown.")
     if obstacle := next(filter(None, (_obstacle(step, episode, whole) for episode in whole)), ""):
@@ -31,6 +35,20 @@ def undo(step: Step, scope: Scope) -> Undone:
         step.revert(memories.many(step.tx, [episode.after.row])[episode.after.row], episode.event.before)
     events.mark(step.tx, number, Undo.DONE)
     return Undone(seen)
+
+
+def note_purge(tx: Transaction) -> None:
+    """A purge takes its memories' steps with it, so an undo meant for it would fall on an unrelated one."""
+    meta.put(tx, _PURGED_AFTER, str(events.next_step(tx) - 1))
+
+
+def _stops_at_purge(step: Step, number: int, scope: Scope) -> bool:
+    """Once, and only for a listener who hears all that could have been purged."""
+    hears_all = scope.domains is None and (scope.private or step.gateway.settings.gateway is Tier.SHARED)
+    if not hears_all or number > int(meta.get(step.tx, _PURGED_AFTER) or 0):
+        return False
+    meta.put(step.tx, _PURGED_AFTER, "0")
+    return True
 
 
 def _last_step(tx: Transaction, scope: Scope) -> list[Episode]:

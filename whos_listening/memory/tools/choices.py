@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from whos_listening.errors import NoAnswer, Refusal
 from whos_listening.memory import consent, lookup, review
 from whos_listening.memory.changes import Step, change
+from whos_listening.memory.draft import Hold
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.review import Item, Kind
 from whos_listening.memory.turn import Allowance, Turn, provenance
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 _EFFECTS = {
     ("approve", Kind.SAVE): "save",
     ("approve", Kind.FORGET): "forget",
-    ("approve", Kind.SHARE): "share with every model",
+    ("approve", Kind.SHARE): "share",
     ("approve", Kind.DOUBT): "leave forgotten",
     ("reject", Kind.SAVE): "turn down",
     ("reject", Kind.FORGET): "keep",
@@ -48,6 +49,12 @@ class Choice:
         return _EFFECTS.get((self.action, self.items[0].kind), "keep")
 
     @property
+    def shares(self) -> bool:
+        """Whether it would make a memory Shared with no word of the owner's on record."""
+        unchecked = self.effect == "save" and Hold.BROKEN_SETTINGS in self.fact.hold
+        return self.effect == "share" or unchecked
+
+    @property
     def removes(self) -> int:
         if self.action == "keep":
             return len(self.others)
@@ -63,7 +70,9 @@ def choose(gateway: Gateway, turn: Turn, action: str, id: MemoryId) -> str:
         raise Refusal("Nothing changed: the owner has not written anything this turn. Ask them.")
     with gateway.database.read() as tx:
         choice = _choice(gateway, tx, turn, action, id)
-    if not _named(choice, turn) and _needs_backing(choice, turn):
+    # An id backs one choice: "approve P1", said of a waiting save, does not go on to share it.
+    spent = not turn.budget.first_choice_on(choice.fact.row) and choice.shares
+    if (not _named(choice, turn) or spent) and _needs_backing(choice, turn):
         _confirm(gateway, turn, choice)
     with change(gateway, Actor.ASSISTANT) as step:
         if _choice(gateway, step.tx, turn, action, id) != choice:
@@ -100,12 +109,12 @@ def _needs_backing(choice: Choice, turn: Turn) -> bool:
         raise Refusal(
             f"Nothing changed: that is too many forgets for one turn. Ask the owner to name {choice.fact.id}."
         )
-    sharing = choice.action == "approve" and choice.items[0].kind is Kind.SHARE
-    return turn.after_outside_content or sharing or (choice.effect == "save" and unseen)
+    return turn.after_outside_content or choice.shares or (choice.effect == "save" and unseen)
 
 
 def _confirm(gateway: Gateway, turn: Turn, choice: Choice) -> None:
-    subject = {"change": str(choice), "assistant_message": turn.last_reply}
+    reach = ", so that every model may see it" if choice.shares else ""
+    subject = {"change": f"{choice}{reach}", "assistant_message": turn.last_reply}
     try:
         if not gateway.settings.auto_review:
             raise NoAnswer("Auto-review is off")

@@ -45,7 +45,10 @@ def remember(gateway: Gateway, turn: Turn, arguments: Arguments) -> Answer:
             replaces=old,
         )
     saved = save(gateway, turn, draft)
-    return Answer.by_scope(access.hears, partial(_view, saved), saved.fact.row if saved.fact else None)
+    with gateway.database.read() as tx:
+        retired = lookup.still_live(tx, old) is None
+    view = partial(_view_of_correction, saved, old, retired) if old else partial(_view, saved)
+    return Answer.by_scope(access.hears, view, saved.fact.row if saved.fact else None)
 
 
 def _replaced(tx: Transaction, access: Access, arguments: Arguments) -> Fact | None:
@@ -77,6 +80,14 @@ def _domain(gateway: Gateway, tx: Transaction, access: Access, named: str | None
     if named is None or named not in access.proposes:
         raise Refusal(f"Not saved: `domain` must be one of {', '.join(sorted(access.proposes))}.")
     return named
+
+
+def _view_of_correction(saved: Saved, old: Fact, retired: bool, scope: Scope) -> View:
+    """Whatever became of the new text, the model must know whether the old one is still recalled."""
+    view = _view(saved, scope)
+    if not old.within(scope):
+        return view
+    return {**view, "old": f"{old.id} is {'no longer' if retired else 'still'} recalled."}
 
 
 def _view(saved: Saved, scope: Scope) -> View:

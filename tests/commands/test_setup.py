@@ -1,5 +1,7 @@
+import errno
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -123,6 +125,22 @@ def test_an_older_copy_is_renewed(newcomer):
     assert "another version" in newcomer.command("doctor").text
     newcomer.do("setup --yes")
     newcomer.do("doctor")
+
+
+def test_a_renewal_that_fails_leaves_the_older_copy(newcomer, monkeypatch):
+    """Windows refuses to rename a folder while a virus scanner reads its new files."""
+    newcomer.do("setup --yes")
+    (newcomer.path / "plugins" / "whos-listening" / "wl_sync" / "merge.py").write_bytes(b"")
+    before, rename = files(newcomer), Path.rename
+
+    def rename_unless_new(path, target):
+        if path.suffix == ".new":
+            raise PermissionError(errno.EACCES, "Access is denied", path)
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", rename_unless_new)
+    assert newcomer.command("setup --yes").status == 1
+    assert files(newcomer) == before
 
 
 def test_sync_is_offered_sealed(newcomer, answer, tmp_path, capsys):

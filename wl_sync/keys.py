@@ -33,6 +33,8 @@ _LINE = re.compile(r"wl_(write|read|verify)_(.*)")
 _LONGEST_PASTE = 1000
 # What a shell, an editor or a mail program leaves around and inside a pasted key.
 _LITTER = re.compile(r"[\s\"'`\ufeff\u200b\u2018\u2019\u201c\u201d]")
+_SECRET_KEY = re.compile(r"wl_(write|read)_[a-z2-7]{10}", re.IGNORECASE)
+_GITHUB_TOKEN = re.compile(r"\b(gh[pousr]_[a-z0-9]{30}|github_pat_\w{30})", re.IGNORECASE)
 
 
 class BadKey(SyncError):
@@ -166,6 +168,16 @@ def parse_key(line: str) -> Key:
     if kind == "read":
         return ReadKey(body[:_PART], VerifyKey(body[_PART:]))
     return VerifyKey(body)
+
+
+def holds_key(text: str) -> bool:
+    """Whether a write or read key, even a mistyped one, was pasted here. The host must never be sent one."""
+    return _SECRET_KEY.search(text) is not None
+
+
+def holds_secret(text: str) -> bool:
+    """Whether a key or a GitHub token was pasted here, and so the text must not be published or shown."""
+    return holds_key(text) or _GITHUB_TOKEN.search(text) is not None
 
 
 def _encode(kind: str, body: bytes) -> str:

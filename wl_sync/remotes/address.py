@@ -14,6 +14,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from wl_sync.errors import BadAddress
+from wl_sync.keys import holds_secret
 from wl_sync.limits import MAX_ADDRESS_CHARS
 
 __all__ = ["DEFAULT_PATH", "GITHUB_API", "Address", "BadAddress", "Host", "parse_address"]
@@ -114,6 +115,8 @@ def _tidy(value: object, setting: str) -> str:
         raise BadAddress(f"The sync {setting} is not text.", "Put it in quotes.")
     if len(value) > MAX_ADDRESS_CHARS:
         raise BadAddress(f"The sync {setting} is over {MAX_ADDRESS_CHARS} characters.", "Type it again.")
+    if holds_secret(value):
+        raise BadAddress(f"The sync {setting} holds a key or a token.", "Each has a setting of its own.")
     text = value.lstrip("\ufeff").strip()
     if text[:1] + text[-1:] in ('""', "''", "<>"):
         text = text[1:-1].strip()

@@ -19,6 +19,7 @@ from github import Auth, Github
 from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass
 
 from wl_sync.errors import Refused, Unreachable
+from wl_sync.keys import holds_key
 from wl_sync.limits import MAX_HOST_MESSAGE_CHARS, MAX_REPLY_BYTES, MAX_REPLY_SECONDS, MAX_TOKEN_CHARS
 from wl_sync.remotes.address import is_loopback
 
@@ -165,6 +166,11 @@ def _checked_token(token: str | None) -> str:
         raise Refused(
             "There is no token for the sync repository.",
             "Set WHOS_LISTENING_SYNC_TOKEN, or the secret that the sync settings name: docs/remotes.md",
+        )
+    if holds_key(token):
+        raise Refused(
+            "The sync token is a sync key, which the host must never see. It was not sent.",
+            "Put the repository's access token there, and the key in its own setting.",
         )
     if len(token) > MAX_TOKEN_CHARS or not all("!" <= character <= "~" for character in token):
         raise Refused(

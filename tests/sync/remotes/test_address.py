@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.seals import FIRST
 from wl_sync.errors import Refused
 from wl_sync.remotes.address import DEFAULT_PATH, GITHUB_API, Address, BadAddress, Host, parse_address
 from wl_sync.remotes.hosted import renamed_to
@@ -241,6 +242,20 @@ def test_a_token_pasted_into_the_address_is_not_repeated(options):
     with pytest.raises(BadAddress) as refusal:
         parse_address(**options)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "secret", [FIRST.encode(), FIRST.read.encode(), "gh" + "p_" + "a1" * 18], ids=["write", "read", "token"]
+)
+@pytest.mark.parametrize(
+    ("setting", "shape"),
+    [("repo", "ada/{}"), ("path", "{}"), ("branch", "{}"), ("api_url", "https://git.example.com/{}")],
+)
+def test_a_secret_is_no_part_of_an_address(setting, shape, secret):
+    """An address is sent to the host, stored and shown."""
+    with pytest.raises(BadAddress, match="holds a key or a token") as refusal:
+        parse_address(**{"repo": "ada/sync", setting: shape.format(secret)})
+    assert secret not in str(refusal.value)
 
 
 PIECES = st.sampled_from(

@@ -8,6 +8,7 @@ import pytest
 from github import Auth, Github
 
 from support.github import DROP, HANG, INLINE_BYTES, GitHub
+from support.seals import FIRST
 from wl_sync.errors import Conflict, Refused, Unreachable
 from wl_sync.limits import MAX_COOL_DOWN_SECONDS, MAX_FILE_BYTES, MAX_REDIRECTS, MAX_REPLY_BYTES
 from wl_sync.remotes import open_remote, parse_address
@@ -283,6 +284,18 @@ def test_an_impossible_token_is_neither_sent_nor_shown(github, token):
         open_remote(github.address(), token).read()
     assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
     assert github.log() == []
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [FIRST.encode(), FIRST.read.encode().upper(), FIRST.encode()[:-1], f"KEY={FIRST.encode()}"],
+    ids=["write", "read", "cut short", "with its name"],
+)
+def test_a_key_in_the_tokens_place_never_reaches_the_host(github, pasted):
+    """With it, the host could read or forge the sealed file."""
+    with pytest.raises(Refused, match="is a sync key") as refusal:
+        open_remote(github.address(), pasted).read()
+    assert ("wl_" in str(refusal.value).lower(), github.log()) == (False, [])
 
 
 def test_the_servers_words_are_made_safe(github, remote):

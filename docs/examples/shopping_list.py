@@ -37,6 +37,8 @@ def main(folder: str, state_file: str, verb: str = "", item: str = "") -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[3:4] not in ([], ["add"], ["bought"]) or len(sys.argv) not in (3, 5):
+        sys.exit(__doc__)
     try:
         main(*sys.argv[1:])
     except SyncError as error:

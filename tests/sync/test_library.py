@@ -45,6 +45,7 @@ def test_the_example_syncs_two_machines_without_the_plugin(alone, tmp_path, line
     def client(name, *words):
         return alone(ROOT / "docs" / "examples" / "shopping_list.py", "shared", f"{name}.json", *words)
 
+    assert "FOLDER STATE_FILE" in client("laptop", "buy", "Oats").stderr
     assert client("laptop", "add", "Oats").returncode == 3
     (tmp_path / "shared").mkdir()
     client("laptop")

@@ -1,15 +1,14 @@
 """The command line's grammar and help."""
 
 import argparse
-import re
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from wl_sync.cli import environment, keying, listing, status, verify
 from wl_sync.cli.console import Console
+from wl_sync.envelope import DOMAIN
+from wl_sync.keys import holds_secret
 from wl_sync.terminal import safe
-
-_SECRET = re.compile(r"wl_(write|read)_\w{20}|\b(gh[pousr]_[a-z0-9]{30}|github_pat_\w{30})", re.IGNORECASE)
 
 _REFERENCE = f"""\
 SOURCE is a file, a folder, a pasted link or github:owner/name.
@@ -33,7 +32,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     """The options, with the command's function as `run`. Wrong usage exits with status 2."""
     parser = _parser()
     # Before anything else, since the other errors repeat the word that they are about.
-    if any(map(_SECRET.search, words)):
+    if any(map(holds_secret, words)):
         parser.error(f"an argument holds a secret; use {environment.KEY} or {environment.ACCESS}")
     options = parser.parse_args(words)
     if options.run is verify.verify:
@@ -42,6 +41,13 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         if options.github and options.json:
             parser.error("choose --github or --json")
     return options
+
+
+def _domain(typed: str) -> str:
+    """As the plugin reads it: letter case does not matter."""
+    if not DOMAIN.fullmatch(name := typed.strip().lower()):
+        raise argparse.ArgumentTypeError("a domain's name has letters, digits and _ . / - only")
+    return name
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -85,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--github", action="store_true", help="print GitHub Actions annotations")
     sub.add_argument("--base", metavar="OLD", help="also fail on whatever was lost or undone since OLD")
     sub.add_argument("--verify-key", metavar="KEY", help="a sealed file's verify key, which is no secret")
-    sub.add_argument("--domain", metavar="NAME", help="the domain that a sealed file must hold")
+    sub.add_argument("--domain", metavar="NAME", type=_domain, help="the domain that a sealed file must hold")
 
     command(status.status, "describe the file and its host", "github:ada/sync", "source")
 
@@ -98,10 +104,11 @@ def _parser() -> argparse.ArgumentParser:
     command(keying.keygen, "make a write key, with its read and verify keys", "--json")
 
     sub = command(keying.seal, "show a plain file's records, then encrypt and sign them", "~/sync", "source")
-    sub.add_argument("--domain", metavar="NAME", default="personal", help="its domain (default: personal)")
+    sub.add_argument(
+        "--domain", metavar="NAME", type=_domain, default="personal", help="its domain (default: personal)"
+    )
     sub.add_argument("--dry-run", action="store_true", help="only show what would be signed")
     sub.add_argument("--yes", action="store_true", help="do not ask, even on a terminal")
 
-    sub = command(keying.rekey, "seal a file under a new key, and retire the old", "~/sync", "source")
-    sub.add_argument("--domain", metavar="NAME", help="the domain that the file must hold")
+    command(keying.rekey, "seal a file under a new key, and retire the old", "~/sync", "source")
     return parser

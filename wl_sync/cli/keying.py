@@ -40,6 +40,8 @@ def seal(options: Namespace, console: Console) -> int:
         plan = conversion.plan_seal(replace(engine, progress=progress))
     records = oldest_first(plan.records)
     list_records(records, console)
+    if plan.sha is None:
+        console.say(f"There is no file at {source.name}, so sealing creates an empty one.")
     console.say(
         f"Sealing signs {counted(len(records), 'record')} as genuine, for the domain {options.domain}."
     )
@@ -50,7 +52,8 @@ def seal(options: Namespace, console: Console) -> int:
         with console.progress("Sealing") as progress:
             conversion.seal(replace(engine, progress=progress), plan)
         console.say(("Sealed", Colour.GREEN), f" {source.name} with the key {key.key_id}.")
-        console.say("The file's history and backups still hold its plain versions.")
+        if plan.sha:
+            console.say("The file's history and backups still hold its plain versions.")
     console.result(
         {
             "ok": True,
@@ -70,7 +73,7 @@ def rekey(options: Namespace, console: Console) -> int:
     data = source.require()
     if not sealing.is_sealed(data):
         raise SyncError(f"{source.name} is not sealed.", "Use `wl-sync seal`.")
-    domain = options.domain or sealing.read_envelope(data).domain
+    domain = sealing.read_envelope(data).domain
     with console.progress("Rekeying") as progress:
         engine = Engine(
             remote=source.remote, replica=LocalReplica(), domain=domain, key=old, progress=progress

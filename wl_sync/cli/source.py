@@ -107,7 +107,11 @@ def open_file(data: bytes, key: Key | None, console: Console, domain: str | None
 def read_document(text: str, options: Namespace, console: Console) -> Document:
     """The records at a source, for a command that cannot do without them."""
     source, key = locate(text, options), environment.key_in(environment.KEY)
-    document = open_file(source.require(), key, console).document
+    data = source.require()
+    try:
+        document = open_file(data, key, console).document
+    except SyncError as error:  # `diff` reads two files.
+        raise SyncError(f"{source.name}: {error.message}", error.fix) from None
     if document is None:
         raise SyncError(f"{source.name} is sealed.", f"Put its read or write key in {environment.KEY}.")
     if key and not document.payload:

@@ -81,19 +81,21 @@ def _judge(text: str, key: Key | None, options: Namespace, console: Console) -> 
 
     found = chain(_unproven(now, key), _incompatible(now) if options.strict else ())
     faults = [_with_line(fault, now) for fault in islice(found, MAX_FAULTS)]
-    unreachable = False
+    document, unreachable = now.document, False
+    skipped = document.skipped if document else ()
+    warnings = [replace(one, message=f"{one.message}; a sync drops this record") for one in skipped]
     if options.base is not None:
         try:
-            lost = history.regressions(_base(now, key, options, console), now)
+            base = _base(now, key, options, console)
+            lost = history.regressions(base, now)
             faults += [_with_line(fault, now) for fault in islice(lost, MAX_FAULTS - len(faults))]
+            if now.envelope and document and not base.document:
+                warnings.append(Fault(None, "base", None, "it has a retired key, so no record was compared"))
         except SyncError as error:
             unreachable = isinstance(error, Unreachable) and not faults
             faults.append(Fault(None, "base", None, f"nothing was compared with the base. {error}"))
-    document = now.document
-    skipped = document.skipped if document else ()
-    warnings = tuple(replace(one, message=f"{one.message}; a sync drops this record") for one in skipped)
     records = len(document.records) if document else None
-    return Verdict(name, tuple(faults), warnings, now.version, records, unreachable)
+    return Verdict(name, tuple(faults), tuple(warnings), now.version, records, unreachable)
 
 
 def _base(now: Contents, key: Key | None, options: Namespace, console: Console) -> Contents:

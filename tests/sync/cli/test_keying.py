@@ -32,24 +32,42 @@ def test_seal_shows_what_it_signs_and_keeps_every_record(wl_sync):
 
 
 @pytest.mark.parametrize(
-    ("data", "key", "words"),
+    ("data", "key"),
     [
-        (plain(HENS), "", []),
-        (plain(HENS), FIRST.read, []),
-        (plain(HENS), FIRST, ["--domain", "Two words"]),
-        (plain(HENS)[:-9], FIRST, []),
-        (sealed(HENS), FIRST, []),
-        (sealed(HENS), SECOND, []),
-        (edited(sealed(HENS), serial=2), FIRST, []),
+        (plain(HENS), ""),
+        (plain(HENS), FIRST.read),
+        (plain(HENS)[:-9], FIRST),
+        (sealed(HENS), FIRST),
+        (sealed(HENS), SECOND),
+        (edited(sealed(HENS), serial=2), FIRST),
     ],
-    ids=["no key", "read key", "bad domain", "broken", "already sealed", "another key", "forged"],
+    ids=["no key", "read key", "broken", "already sealed", "another key", "forged"],
 )
-def test_a_refused_seal_leaves_the_file(wl_sync, data, key, words):
+def test_a_refused_seal_leaves_the_file(wl_sync, data, key):
     """Above all, a file that cannot be read is never replaced."""
     path = saved("s.json", data)
 
-    assert wl_sync("seal", path, "--yes", *words, key=key).status == 1
+    assert wl_sync("seal", path, "--yes", key=key).status == 1
     assert path.read_bytes() == data
+
+
+def test_a_domain_is_read_as_the_plugin_reads_it(wl_sync):
+    """Letter case does not matter, and a dry run refuses a name that the seal would."""
+    path = saved("s.json", plain(HENS))
+
+    assert wl_sync("seal", path, "--dry-run", "--domain", "Two words", key=FIRST).status == 2
+    assert wl_sync("seal", path, "--domain", "Family", key=FIRST).status == 0
+    assert read_envelope(path.read_bytes()).domain == "family"
+    assert wl_sync("verify", path, "--domain", "FAMILY ", key=FIRST).status == 0
+
+
+def test_seal_says_when_there_is_no_file(wl_sync):
+    """A mistyped --path must not look as if the real file had been sealed."""
+    saved("sync/whos-listening/shared.json", plain(HENS))
+
+    run = wl_sync("seal", "sync", "--path", "shard.json", key=FIRST)
+
+    assert ("There is no file at" in run.out, "plain versions" in run.out) == (True, False)
 
 
 def test_seal_never_signs_what_it_did_not_show(wl_sync, github):

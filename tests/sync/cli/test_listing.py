@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.seals import FIRST
+from support.seals import FIRST, SECOND
 from support.sync_files import HENS, KAYAK, plain, record, removed, saved, sealed
 
 TEA = record("Drinks 緑茶")
@@ -73,3 +73,14 @@ def test_spelling_is_no_difference(wl_sync):
     windows = saved("b.json", b"\xef\xbb\xbf" + plain(HENS).replace(b"\n", b"\r\n"))
 
     assert wl_sync("diff", saved("a.json", plain(HENS)), windows, "--exit-code").status == 0
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["old", "new"])
+@pytest.mark.parametrize("data", [b"{", sealed(HENS, key=SECOND)], ids=["broken", "another key"])
+def test_diff_says_which_file_it_cannot_read(wl_sync, data, order):
+    """Of its two sources, the refusal names the one at fault."""
+    files = [saved("bad.json", data), saved("good.json", sealed(HENS))]
+
+    run = wl_sync("diff", *files[::order], key=FIRST)
+
+    assert (run.status, "bad.json" in run.err, "good.json" in run.err) == (1, True, False)

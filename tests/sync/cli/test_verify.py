@@ -192,6 +192,15 @@ def test_the_base_catches_a_sealed_regression_unread(wl_sync, new, key, field):
     assert faults(compared(wl_sync, FIFTH, new, key)) == [(None, field)]
 
 
+def test_across_a_rekey_the_base_says_that_no_record_was_compared(wl_sync):
+    """A read key otherwise means that they were, so a bare "ok" would mislead."""
+    rekeyed = compared(wl_sync, FIFTH, sealed(key=SECOND, serial=6, retired=[NOTICE]), SECOND.read)
+    unchanged = compared(wl_sync, FIFTH, FIFTH, FIRST.read)
+
+    assert [one["field"] for one in rekeyed.json["files"][0]["warnings"]] == ["base"]
+    assert (rekeyed.status, unchanged.json["files"][0]["warnings"]) == (0, [])
+
+
 def test_a_broken_base_is_not_a_pass(wl_sync):
     """If nothing could be compared, the check fails and says so."""
     assert faults(compared(wl_sync, b"{", plain(HENS))) == [(None, "base")]

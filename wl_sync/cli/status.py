@@ -128,7 +128,10 @@ def _problems(found: Status, contents: Contents | None, *, keyed: bool) -> Itera
     if found.public:
         yield f"{Hold.PUBLIC.reason} {Hold.PUBLIC.fix}"
     if keyed and found.bytes and not found.seal:
-        yield "A key is set, but the file is plain, so gateways with the key refuse it. See `wl-sync seal`."
+        yield (
+            "A key is set, but the file is plain, so gateways with the key refuse it. If it was once sealed, "
+            "anyone could have written this: restore it from its history. If not, see `wl-sync seal`."
+        )
     if found.room and not (found.room.records and found.room.bytes):
         yield f"{Hold.FULL.reason} {Hold.FULL.fix}"
     if contents and contents.document and contents.document.requires:

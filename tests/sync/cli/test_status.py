@@ -116,3 +116,10 @@ def test_a_refusal_and_an_outage_have_their_own_status(hosted, github, answer, s
 
     assert (run.status, run.out, run.err.count("\n")) == (status, "", 1)
     assert github.token not in run.err
+
+
+def test_a_plain_file_is_not_simply_offered_for_sealing(wl_sync):
+    """It may be a downgrade, and `seal` would sign the forgery."""
+    run = wl_sync("status", saved("s.json", plain(HENS)), key=FIRST)
+
+    assert (run.status, "If it was once sealed" in run.out) == (1, True)

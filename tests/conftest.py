@@ -64,3 +64,11 @@ def venice():
 def _no_venice_key(monkeypatch):
     """With a developer's own key in the environment, the duplicate judge would call the real Venice."""
     monkeypatch.delenv("VENICE_API_KEY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _hermes_leaves_no_trace(request, monkeypatch, tmp_path_factory):
+    """Imported into this process, Hermes would write in the developer's own home, and pip-install what it lacks."""
+    if request.node.get_closest_marker("hermes"):
+        monkeypatch.setenv("HERMES_HOME", str(tmp_path_factory.getbasetemp() / "imported-hermes"))
+        monkeypatch.setenv("HERMES_DISABLE_LAZY_INSTALLS", "1")

@@ -15,7 +15,7 @@ import statistics
 import tempfile
 from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from os import environ
 from pathlib import Path
 from unittest.mock import patch
@@ -132,12 +132,16 @@ def _peak_mb() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
-def scaling(report: Report, root: Path, name: str, work: Callable[[Path], None]) -> None:
-    costs = {}
-    for size in SIZES:
-        publish(folder := root / f"{name} {size}", plain_file(size))
+def scaling(report: Report, root: Path, name: str, work: Callable[[Path], None], runs: int = 1) -> None:
+    """The sizes take turns and the median run counts, since a busy machine's speed drifts."""
+    samples: dict[int, list[tuple[float, float]]] = {size: [] for size in SIZES}
+    files = {size: plain_file(size) for size in SIZES}
+    for run, size in product(range(runs), SIZES):
+        publish(folder := root / f"{name} {size} {run}", files[size])
         with multiprocessing.get_context("spawn").Pool(1) as process:
-            costs[size] = process.apply(cost, (work, folder))
+            samples[size].append(process.apply(cost, (work, folder)))
+    costs = {size: statistics.median_low(samples[size]) for size in SIZES}
+    for size in SIZES:
         report.figure(f"{name}, {size:,} records", "{:.2f} s, {:.1f} MB".format(*costs[size]))
     for small, large in pairwise(SIZES):
         for index, what in enumerate(("time", "memory")):
@@ -165,7 +169,7 @@ def main() -> int:
         burst(report, root / "burst")
         one_change(report, root / "plain", sealed=False)
         one_change(report, root / "sealed", sealed=True)
-        scaling(report, root, "verify", verify)
+        scaling(report, root, "verify", verify, runs=5)
         scaling(report, root, "first sync", first_sync)
     return report.status
 

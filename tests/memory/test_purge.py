@@ -5,6 +5,7 @@ import pytest
 
 from support import wires
 from support.chat import SimulatedChat
+from support.earlier_plugin import EarlierPlugin
 from support.home import CLOUD, LOCAL, YES, Home, Model
 from whos_listening.memory import binding, sync, tools
 from whos_listening.store import database
@@ -102,6 +103,16 @@ def test_a_purge_says_what_it_left(home):
         home.do(line)
     assert "Forgotten memories keep their text" in home.do("purge")
     assert "S1 has the same words, and is not erased." in home.do("purge P1")
+
+
+def test_a_purge_names_the_earlier_plugins_store(home):
+    """It came in by itself, so the owner may not know that it is there."""
+    earlier = EarlierPlugin(home.gateway.folder / "memories.sqlite")
+    earlier.memory("P1", TEXT)
+    earlier.db.close()
+    home.do("forget P1")
+    assert f"delete {earlier.path}" in home.do("purge P1")
+    assert traces(home) == ["memories.sqlite"]
 
 
 def test_purging_a_correction_that_was_turned_down_spares_what_it_named(home):

@@ -10,6 +10,7 @@ from whos_listening.memory.changes import Step, change
 from whos_listening.memory.domains import known_domains
 from whos_listening.memory.draft import Draft
 from whos_listening.memory.history import predecessors
+from whos_listening.memory.importing import earlier_plugin
 from whos_listening.memory.purge import purge
 from whos_listening.memory.rules import cleaned, last_day
 from whos_listening.memory.save import save
@@ -211,6 +212,8 @@ def _purge(call: Call) -> Reply:
         )
     with call.gateway.database.read() as tx:
         left = [f"{copy.id} has the same words, and is not erased." for copy in _copies(call, tx, erased)]
+    if (earlier := call.gateway.folder / earlier_plugin.FILE).exists():
+        left.append(f"The earlier plugin's store is not erased. Once you no longer need it, delete {earlier}")
     listed = ", ".join(str(fact.id) for fact in erased if fact.within(hears))
     return Reply("\n".join([f"Erased {listed}.", *left, _BEYOND_REACH]))
 

@@ -103,8 +103,20 @@ class Life(RuleBasedStateMachine):
         before = state(home, None)
         action(home, random)
         self.shared_once |= {fact.text for fact in home.facts() if is_active(fact, Tier.SHARED)}
+        self.check_withdrawals(home, [fact for fact, _, published in before if published])
         if action != self.undo and random.random() < 0.3:
             self.check_undo(home, before)
+
+    def check_withdrawals(self, home, published):
+        """What stops being Shared here is taken back, unless it is an arrival that only waits again."""
+        now = {fact.row: fact for fact in home.facts()}
+        with home.gateway.database.read() as tx:
+            for was in published:
+                fact = now[was.row]
+                stands = is_active(fact, Tier.SHARED) or (
+                    fact.status in LIVE and fact.hold and fact.provenance.arrived
+                )
+                assert stands or not Holdings(tx, PERSONAL).get(was.uid).record.active
 
     def check_undo(self, home, before):
         if state(home, None) != before:

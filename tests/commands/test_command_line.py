@@ -123,3 +123,20 @@ def test_no_two_commands_share_a_name():
     """One of them could never be run."""
     names = [read(command.usage).name for command in COMMANDS]
     assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("command", ["add {} shared Rows", "list {}", "search {} rows", "import {} list.txt"])
+def test_a_misspelt_domain_is_named(home, tmp_path, monkeypatch, command):
+    """Or the family would never hear what was meant for it."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "list.txt").write_text("Rows")
+    home.do("grant chat:telegram:-5 family")
+    assert "new domain" not in home.do(command.format("--domain family"))
+    assert "famly is a new domain. Did you mean family?" in home.do(command.format("--domain famly"))
+
+
+def test_a_chat_that_hears_nothing_is_not_told_that_nothing_is_remembered(home):
+    """Its answer is the same whatever the store holds."""
+    empty = home.do("list", GROUP)
+    home.do("add shared Rows")
+    assert home.do("list", GROUP) == empty == "Nothing here for this chat. See /memories whoami"

@@ -134,6 +134,15 @@ def test_a_shared_save_that_missed_its_sharing_check_needs_the_id(home, text):
     assert choose(home, "approve S1", "approve", "S1")["ok"]
 
 
+def test_a_save_is_not_approved_into_a_read_only_source(home, tmp_path):
+    """It could never be sent."""
+    home.do("grant chat:telegram:-5 family rw")
+    home.tool("remember", home.turn(listener=GROUP), text="Dinner is at six")
+    home.configure(domains={"family": {"sync": {"repo": str(tmp_path), "read_only": True}}})
+    assert "read-only source" in home.command("approve family/S1").text
+    assert home.statuses() == {"family/S1": "pending"}
+
+
 def test_the_assistant_cannot_approve_what_it_has_just_had_held(home):
     """The owner has not seen it yet."""
     turn = home.turn("Remember this page")

@@ -7,7 +7,7 @@ from whos_listening.commands.display import as_json, line, plural
 from whos_listening.errors import Refusal
 from whos_listening.memory import edit, lookup
 from whos_listening.memory.changes import Step, change
-from whos_listening.memory.domains import known_domains
+from whos_listening.memory.domains import doubt_about_domain, known_domains
 from whos_listening.memory.draft import Draft
 from whos_listening.memory.history import predecessors
 from whos_listening.memory.importing import earlier_plugin
@@ -53,15 +53,18 @@ def _add(call: Call) -> Reply:
     if not call.access.owner:
         return _propose(call, call.text, domain, tier)
     with change(call.gateway, Actor.USER) as step:
+        doubt = doubt_about_domain(call.gateway, step.tx, domain, call.access.hears)
         fact = edit.add(step, call.text, domain, tier, source(call, "add"))
         news = step.changed
         shared = edit.live_with_words(step, fact.text, domain, Tier.SHARED)
     if not fact.within(call.access.hears):
-        return Reply(f"Saved as {fact.tier.label}. It is not shown or recalled in this chat.")
+        return Reply(
+            f"Saved as {fact.tier.label}. It is not shown or recalled in this chat.\n{doubt}".strip()
+        )
     reply = f"{'Saved' if news else 'Already saved'} as {fact.tier.label}: {line(fact, call.gateway.today())}"
     if shared and shared != fact:
         reply += f"\n{shared.id} says the same and is Shared. To take it back: {call.spell(f'unshare {shared.id}')}"
-    return Reply(reply, as_json(fact))
+    return Reply(f"{reply}\n{doubt}".strip(), as_json(fact))
 
 
 def _propose(call: Call, text: str, domain: str, tier: Tier | None) -> Reply:

@@ -8,6 +8,7 @@ from pathlib import Path
 from whos_listening.commands.base import Call, Command, Reply
 from whos_listening.commands.display import plural
 from whos_listening.errors import Refusal
+from whos_listening.memory.domains import doubt_about_domain
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.importing import Options, Report, built_in_files, import_file
 from whos_listening.memory.importing.portable import export_json
@@ -50,17 +51,18 @@ def _import(call: Call) -> Reply:
     if not files:
         return Reply("Hermes' built-in memory is empty, so there is nothing to import.", [])
     dry_run, domain = "dry-run" in call.options, parse_domain(call.options.get("domain", PERSONAL))
+    with call.gateway.database.read() as tx:
+        doubt = doubt_about_domain(call.gateway, tx, domain, call.access.hears)
     reports = import_files(call.gateway, files, domain=domain, dry_run=dry_run)
     if not (call.terminal or call.access.hears.private):  # the counts would say which Private memories exist
-        return Reply(
-            "Checked; nothing was changed." if dry_run else "Imported as Private. See them in a local app."
-        )
+        done = "Checked; nothing was changed." if dry_run else "Imported as Private. See them in a local app."
+        return Reply(f"{done} {doubt}".strip())
     last = (
         "Nothing was changed." if dry_run else "Entries with no tier came in Private. No source was changed."
     )
     data = [{"file": str(file)} | asdict(report) for file, report in reports.items()]
     status = int(any(report.problems for report in reports.values()))
-    return Reply("\n".join([*describe(reports, dry_run=dry_run), last]), data, status)
+    return Reply("\n".join([*describe(reports, dry_run=dry_run), last, doubt]).strip(), data, status)
 
 
 def _export(call: Call) -> Reply:

@@ -7,6 +7,7 @@ from whos_listening.commands.base import Call, Command, Need, Reply
 from whos_listening.commands.display import as_json, line, moment, plural
 from whos_listening.errors import UsageError
 from whos_listening.memory import history, lookup, recall, review
+from whos_listening.memory.domains import doubt_about_domain
 from whos_listening.memory.export import export_markdown
 from whos_listening.policy.status import Status
 from whos_listening.policy.terms import MemoryId, Scope, parse_domain
@@ -29,7 +30,7 @@ def _list(call: Call) -> Reply:
     shown = facts if call.terminal and not call.args else facts[(page - 1) * PAGE : page * PAGE]
     today = call.gateway.today()
     lines = [line(fact, today) for fact in shown] or [
-        "There is no such page." if facts else "Nothing remembered yet."
+        "There is no such page." if facts else _nothing(call, "Nothing remembered yet.")
     ]
     if shown and shown[-1] is not facts[-1]:
         options = "".join(f"--{name} {value}".strip() + " " for name, value in call.options.items())
@@ -47,7 +48,7 @@ def _search(call: Call) -> Reply:
     with call.gateway.database.read() as tx:
         facts = recall.search(call.gateway, tx, _scope(call), call.text, limit, as_of=as_of)
     lines = [line(fact, call.gateway.today()) for fact in facts]
-    return Reply("\n".join(lines) or "No memory matches.", [as_json(fact) for fact in facts])
+    return Reply("\n".join(lines) or _nothing(call, "No memory matches."), [as_json(fact) for fact in facts])
 
 
 def _show(call: Call) -> Reply:
@@ -93,6 +94,16 @@ def _export(call: Call) -> Reply:
     return Reply(
         f"Wrote {what} to {path}\nIt is plain text: delete it when you are done.", {"path": str(path)}
     )
+
+
+def _nothing(call: Call, plainly: str) -> str:
+    """An empty answer, with its likely cause where that is not an empty store."""
+    hears = call.access.hears
+    if hears.domains is not None:
+        return f"Nothing here for this chat. See {call.spell('whoami')}\n{call.access.limit}".strip()
+    with call.gateway.database.read() as tx:
+        doubts = [doubt_about_domain(call.gateway, tx, name, hears) for name in _scope(call).domains or ()]
+    return " ".join([plainly, *filter(None, doubts)])
 
 
 def _scope(call: Call) -> Scope:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from whos_listening.errors import Refusal
 from whos_listening.memory import edit
 from whos_listening.memory.changes import Step
+from whos_listening.memory.rules import check_writable
 from whos_listening.policy.duplicates import repeats
 from whos_listening.policy.settings import TierDuplicates
 from whos_listening.policy.status import LIVE, Move, Status
@@ -73,6 +74,8 @@ def approve(step: Step, item: Item, source: Provenance) -> str:
     fact = item.fact
     match item.kind:
         case Kind.SAVE:
+            if not fact.provenance.arrived:
+                check_writable(step.gateway.settings, fact.domain, fact.tier)
             step.move(fact, Move.APPROVE)
             still = " It is Private: approve it once more to share it." if fact.share_request else ""
             return f"Saved {fact.id}.{still}"

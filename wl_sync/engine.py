@@ -133,7 +133,7 @@ class Engine:
         document = parse(
             opened.contents, payload=opened.serial is not None, accepted=digests, progress=self.progress
         )
-        intake.check_withdrawals(self.replica, document)
+        intake.check_words(self.replica, document, digests)
         with self.replica.transaction() as holdings:
             if not same_file:
                 holdings.clear_digests()

@@ -29,8 +29,8 @@ class InvalidDocument(SyncError):
     def __init__(self, faults: Sequence[Fault], fix: str = "") -> None:
         self.faults = tuple(faults[:MAX_FAULTS])
         others = len(self.faults) - 1
-        more = f", and {others}{' or more' if others + 1 == MAX_FAULTS else ''} more" if others else ""
+        more = f", and {'at least ' if others + 1 == MAX_FAULTS else ''}{others} more" if others else ""
         super().__init__(
             f"The sync file is not valid ({self.faults[0]}{more}), so nothing was taken from it.",
-            fix or "Correct it, or restore it from its history; `wl-sync verify` lists every fault.",
+            fix or "Correct it, or restore it from its history; `wl-sync verify` lists the faults.",
         )

@@ -1,6 +1,6 @@
 """Taking one version of the file into a replica, and finding what that version lacks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
@@ -11,6 +11,7 @@ from wl_sync.merge import merge
 from wl_sync.order import order_of
 from wl_sync.records import Record, RecordStatus
 from wl_sync.replica import Holdings, Known, Replica
+from wl_sync.text import finer_key, is_portable
 
 _T = TypeVar("_T")
 
@@ -22,20 +23,20 @@ class Intake:
     """Our versions that the file does not hold. One with a digest was there before."""
 
 
-def check_withdrawals(replica: Replica, document: Document) -> None:
-    """Refuse a file that withdraws other words than the uid stands for."""
-    withdrawals = [record for record in document.records.values() if record.status is RecordStatus.WITHDRAWN]
-    faults = []
-    for batch in batches(withdrawals):
+def check_words(replica: Replica, document: Document, known_uids: Container[str]) -> None:
+    """Refuse a file in which a uid stands for other words than it does here.
+
+    A hand edit from "A+" to "A-" keeps the fingerprint. Gateways would then disagree, and none would know.
+    """
+    faults: list[Fault] = []
+    for batch in batches([record for uid, record in document.records.items() if uid in known_uids]):
         with replica.transaction() as holdings:
-            for record in batch:
-                ours = holdings.get(record.uid)
-                if ours and ours.record.active and ours.record.fingerprint != record.fingerprint:
-                    faults.append(
-                        Fault(record.uid, "fingerprint", None, "it withdraws other words than it held")
-                    )
+            pairs = [(holdings.get(record.uid), record) for record in batch]
+        faults += filter(None, (_other_words(ours, record) for ours, record in pairs if ours))
     if faults:
-        raise InvalidDocument(faults, "Restore the file from its history, or forget that memory here.")
+        raise InvalidDocument(
+            faults, "Restore the file from its history; or forget that memory, and save the right words anew."
+        )
 
 
 def take_in(
@@ -78,6 +79,16 @@ def mark_sent(replica: Replica, document: Document, records: Sequence[Record]) -
 def batches(items: Sequence[_T]) -> Iterator[Sequence[_T]]:
     for start in range(0, len(items), RECORDS_PER_TRANSACTION):
         yield items[start : start + RECORDS_PER_TRANSACTION]
+
+
+def _other_words(ours: Known, record: Record) -> Fault | None:
+    held, text = ours.record, record.text
+    if record.status is RecordStatus.WITHDRAWN and held.active and held.fingerprint != record.fingerprint:
+        return Fault(record.uid, "fingerprint", None, "it withdraws other words than it held")
+    # The key of a text that is not portable can change with the Python version.
+    if text and text != held.text and is_portable(text) and ours.key not in (None, finer_key(text)):
+        return None if held.beats(record) else Fault(record.uid, "text", None, "its text was changed")
+    return None
 
 
 def _note_oddities(holdings: Holdings, new: Sequence[Record], name: str, now: datetime) -> None:

@@ -166,6 +166,34 @@ def test_a_withdrawal_of_other_words_refuses_the_file(fleet):
     assert laptop.texts() == {"Keeps hens"}
 
 
+@pytest.mark.parametrize("forgotten", [False, True], ids=["edited", "restored as other words"])
+def test_a_text_changed_under_its_uid_refuses_the_file(fleet, forgotten):
+    """Even with the same fingerprint, by which the file is valid; the forget that the fix names still goes."""
+    (laptop,) = fleet.peers(1)
+    blood = laptop.add("Blood type A+")
+    if forgotten:
+        laptop.forget(blood.uid)
+    laptop.sync()
+    edited = render([replace(blood, text="Blood type A-", order=blood.order + forgotten * 1_500_000)])
+    fleet.remote.restore(edited)
+    before = laptop.texts()
+    with pytest.raises(InvalidDocument, match="text was changed"):
+        laptop.sync()
+    assert (laptop.texts(), fleet.remote.data) == (before, edited)
+    laptop.forget(blood.uid)
+    laptop.sync()
+    assert fleet.remote.texts() == set()
+
+
+def test_a_full_stop_added_by_hand_is_no_change_of_text(fleet):
+    """The words are the same, so sync goes on and nothing is rewritten."""
+    (laptop,) = fleet.peers(1)
+    hens = laptop.add("Keeps hens")
+    laptop.sync()
+    fleet.remote.restore(render([replace(hens, text="Keeps hens.")]))
+    assert laptop.sync() == Outcome()
+
+
 def test_a_changed_remote_is_read_but_not_written_until_confirmed(fleet):
     """Nothing of the old file's goes to the new one unasked, and that is no rollback."""
     (laptop,) = fleet.peers(1)

@@ -52,6 +52,7 @@ def test_a_capped_list_says_so(wl_sync):
     path = saved("bad.json", plain(*(replace(record(f"Fact {n}"), order=-1) for n in range(MAX_FAULTS + 1))))
 
     assert f"FAILED ({MAX_FAULTS} faults or more)" in wl_sync("verify", path).out
+    assert f"and at least {MAX_FAULTS - 1} more)" in wl_sync("show", path).err
 
 
 def test_merge_markers_are_named_with_their_line(wl_sync):

@@ -12,7 +12,7 @@ from support.simulation import FragileDatabase
 from whos_listening.memory import edit, exchange, review
 from whos_listening.memory.changes import change
 from whos_listening.memory.purge import purge
-from whos_listening.policy.status import Status
+from whos_listening.policy.status import Move, Status
 from whos_listening.policy.terms import EVERYTHING, PERSONAL
 from whos_listening.store import records
 from whos_listening.store.events import Actor
@@ -187,6 +187,34 @@ def test_a_flagged_arrival_waits_and_the_decision_stays_here(fleet):
     laptop.restore(link.id)
     fleet.settle()
     assert (approver.texts(), [fact.status for fact in refuser.facts()]) == ({FLAGGED}, [Status.REJECTED])
+
+
+def test_where_every_arrival_waits_an_unshare_takes_it_out_of_the_queue(fleet):
+    """A routine approval would otherwise put what is now Private back in the file. Restored, it waits again."""
+    laptop, server = fleet.gateway(), fleet.gateway(domains={PERSONAL: {"review": "all"}})
+    hens, kayak = laptop.add(HENS), laptop.add(KAYAK)
+    fleet.settle()
+    laptop.unshare(hens.id)
+    laptop.act(kayak.id, lambda step, fact: step.move(fact, Move.WITHDRAW))
+    fleet.settle()
+    assert (waiting(server), fleet.remote.texts()) == ([], set())
+    laptop.restore(kayak.id)
+    fleet.settle()
+    assert (waiting(server), server.texts()) == ([("save", KAYAK)], set())
+
+
+def test_a_flagged_arrival_that_is_taken_back_says_so_while_it_waits(fleet):
+    """The owner learns that approving it would share it again, for as long as that is true."""
+    laptop, server = fleet.gateways(2)
+    link = laptop.add(FLAGGED)
+    fleet.settle()
+    reason = server.fact(FLAGGED).hold
+    laptop.act(link.id, lambda step, fact: step.move(fact, Move.WITHDRAW))
+    fleet.settle()
+    assert (waiting(server), "taken it back" in server.fact(FLAGGED).hold) == ([("save", FLAGGED)], True)
+    laptop.restore(link.id)
+    fleet.settle()
+    assert server.fact(FLAGGED).hold == reason
 
 
 def test_a_save_that_waits_never_travels_and_a_forget_reaches_it(fleet):

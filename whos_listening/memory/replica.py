@@ -26,6 +26,7 @@ from wl_sync.replica import NEVER, Known
 from wl_sync.text import fingerprint
 
 DOUBT = "forgotten on another gateway, which may have meant a fact that differs only in a symbol or mark"
+TAKEN_BACK = "; another gateway has since taken it back, and approving it shares it with all of them again"
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,18 @@ def _remove(step: Step, fact: Fact, known: Known, replaced: bool) -> None:
     if known.tombstone == NEVER:
         if fact.status is Status.ACTIVE:
             step.move(fact, Move.REPLACE if replaced else Move.WITHDRAW)
+        elif fact.status is Status.PENDING and fact.provenance.arrived:
+            _take_back_unapproved(step, fact)
     elif fact.status in MOVES[Move.FORGET_ELSEWHERE]:
         step.move(fact, Move.FORGET_ELSEWHERE, doubt=DOUBT if known.doubtful and fact.status in LIVE else "")
+
+
+def _take_back_unapproved(step: Step, fact: Fact) -> None:
+    """Approving it would publish what its owner may since have made Private, so that is never routine."""
+    if step.gateway.settings.domain(fact.domain).review_all:
+        step.move(fact, Move.WITHDRAW)
+    elif not fact.hold.endswith(TAKEN_BACK):
+        step.update(fact, "withdrawn on another gateway", hold=fact.hold + TAKEN_BACK)
 
 
 def _revive(step: Step, fact: Fact, record: Record, sealed: bool) -> str | None:
@@ -95,6 +106,8 @@ def _revive(step: Step, fact: Fact, record: Record, sealed: bool) -> str | None:
         return None
     fields = annotations(step.tx, fact.domain, record, pinned=fact.pinned and fact.status in LIVE)
     if fact.status in LIVE:
+        if fact.hold.endswith(TAKEN_BACK):
+            fact = step.update(fact, "restored on another gateway", hold=fact.hold.removesuffix(TAKEN_BACK))
         if sealed and (fields["pinned"], fields["until"]) != (fact.pinned, fact.until):
             step.update(fact, "changed on another gateway", **fields)
         return None

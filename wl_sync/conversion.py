@@ -1,12 +1,13 @@
 """The two writes that need a person's word: sealing a file, and changing its key."""
 
+import hashlib
 from dataclasses import dataclass
 
 from wl_sync import sealing, trust
 from wl_sync.document import parse
 from wl_sync.engine import Engine, Outcome, Reading
 from wl_sync.errors import SyncError
-from wl_sync.keys import WriteKey
+from wl_sync.keys import CONTEXT, WriteKey
 from wl_sync.records import Record
 from wl_sync.remotes.base import Snapshot
 
@@ -46,15 +47,19 @@ def plan_seal(engine: Engine) -> SealPlan:
     return SealPlan(snapshot.sha, ())
 
 
+def code_of(engine: Engine, plan: SealPlan) -> str:
+    """What a person types to agree to `plan`. Unkeyed, the host could make two files with one short code."""
+    signature = _write_key(engine).sign(CONTEXT + f"seal-code/{plan.sha}".encode())
+    return hashlib.sha256(signature).hexdigest()[:8]
+
+
 def seal(engine: Engine, plan: SealPlan) -> Outcome:
     """Seal the version of the file that `plan` showed, and no other."""
     _write_key(engine)
 
     def read(snapshot: Snapshot) -> Reading:
         if snapshot.sha != plan.sha:
-            raise SyncError(
-                "The sync file has changed since it was shown.", "Look it over again with `seal`."
-            )
+            raise SyncError("The sync file has changed since it was shown.", "Look it over again.")
         with engine.replica.transaction() as holdings:
             seen = holdings.state.seals.get(engine.remote.identity)
         unread = plan.distrusted is not None or seen is not None
@@ -78,6 +83,6 @@ def rekey(engine: Engine, new_key: WriteKey) -> Outcome:
 def _write_key(engine: Engine) -> WriteKey:
     if not isinstance(engine.key, WriteKey):
         raise SyncError(
-            "This needs a write key.", "Make one with `wl-sync keygen`, and set it as the sync key."
+            "This needs a write key.", "Set one as the sync key, or do it on a gateway that has it."
         )
     return engine.key

@@ -28,7 +28,7 @@ class NotSealed(SyncError):
     def __init__(self) -> None:
         super().__init__(
             "There is a sync key, but the file is not sealed, so it was not read.",
-            "Use `seal` to look it over and convert it.",
+            "Use `sync seal` to look it over and convert it.",
         )
 
 
@@ -36,7 +36,7 @@ class Downgraded(SyncError):
     def __init__(self) -> None:
         super().__init__(
             "The sync file was sealed and is now plain, so anyone could have written it. It was not read.",
-            "Restore it from its history, or use `seal` to replace it with this gateway's own records.",
+            "Restore it from its history, or use `sync seal` to replace it with this gateway's own records.",
         )
 
 

@@ -11,7 +11,7 @@ from support.github import DROP
 from support.home import GROUP, LOCAL, TELEGRAM, Home
 from whos_listening.memory import sync
 from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET
-from wl_sync import sealing
+from wl_sync import generate_key, sealing
 from wl_sync.remotes.address import DEFAULT_PATH
 
 DESKTOP = replace(LOCAL, platform="desktop")
@@ -204,6 +204,56 @@ def test_sealing_needs_no_terminal(laptop, server, github):
     assert server.do("sync") == "Synced: 1 received, 0 sent."
     assert "sealed, serial 1" in server.do("sync status")
     assert not any(key.encode() in path.read_bytes() for path in laptop.path.rglob("*") if path.is_file())
+
+
+def test_the_host_cannot_work_out_the_seal_code(laptop, github):
+    """It depends on the key, so the host cannot show one file and then have another with its code signed."""
+    laptop.secrets[KEY_SECRET] = generate_key().encode()
+    code = laptop.command("sync seal").data["code"]
+    laptop.secrets[KEY_SECRET] = generate_key().encode()
+    assert laptop.command(f"sync seal {code}").status == 1
+    assert not sealing.is_sealed(github.file())
+
+
+def test_a_downgrade_names_the_command_that_does_not_sign_it(laptop, github):
+    """`wl-sync seal` would vouch for the forgery; `sync seal` uses this gateway's own records."""
+    plain = github.file()
+    laptop.secrets[KEY_SECRET] = generate_key().encode()
+    laptop.do(f"sync seal {laptop.command('sync seal').data['code']}")
+    github.put(plain)
+    assert "`sync seal`" in laptop.command("sync").text
+    assert "replaces it unread" in laptop.do("sync seal")
+
+
+def test_status_claims_no_version_or_serial_that_it_has_not_seen(laptop, server, github):
+    """Neither for a file that is not there, nor for one that it has no key to verify."""
+    github.put(None)
+    server.do("sync")
+    assert "File: empty, or none yet" in server.do("sync status")
+    laptop.secrets[KEY_SECRET] = generate_key().encode()
+    laptop.do("sync")
+    server.command("sync")
+    status = server.command("sync status")
+    assert ("File: version 3, sealed\n" in status.text, status.data[0]["serial"]) == (True, None)
+
+
+def test_a_reader_says_that_the_file_is_gone(laptop, github):
+    """It has made no change, so it is not told to make its changes elsewhere."""
+    laptop.configure(sync=github.sync_settings | {"read_only": True})
+    github.put(None)
+    said = laptop.do("sync")
+    assert ("or gone" in said, "Make changes" in said) == (True, False)
+
+
+@pytest.mark.parametrize("pasted", ["key", "its token", "another token"])
+def test_a_secret_pasted_as_the_name_is_never_published(laptop, github, pasted):
+    """The name goes into the file and the commit message, so a made-up one stands in and status says why."""
+    secret = {"key": generate_key().encode(), "its token": github.token}.get(pasted, "gh" + "p_" + "a1" * 18)
+    laptop.configure(sync=github.sync_settings | {"name": secret})
+    laptop.do("add shared Has a kayak")
+    status = laptop.do("sync status")
+    assert (b"kayak" in github.file(), "sync name in the settings is not used" in status) == (True, True)
+    assert secret[:20] not in github.file().decode() + github.commits[-1].message + status
 
 
 @pytest.mark.parametrize(("command", "listener"), [("key", TELEGRAM), ("seal", GROUP), ("status", GROUP)])

@@ -80,12 +80,14 @@ def new_key(call: Call) -> Reply:
 
 
 def seal(call: Call) -> Reply:
+    from wl_sync import conversion
+
     domain = _domain(call)
     engine = exchange.engine_for(call.gateway, domain)
     if engine.key is None:
         raise Refusal(f"Sealing needs a key, and none is set. Make one with {_spell(call, 'key', domain)}")
-    plan = wl_sync.plan_seal(engine)
-    code = (plan.sha or "new")[:8]
+    plan = conversion.plan_seal(engine)
+    code = conversion.code_of(engine, plan)
     if not call.args:
         return _preview(call, plan, f"{_spell(call, 'seal', domain)} {code}", code)
     if call.text.lower() != code:
@@ -93,7 +95,7 @@ def seal(call: Call) -> Reply:
             "That is not the code of the file as it is now, so nothing was sealed. "
             f"Look again with {_spell(call, 'seal', domain)}"
         )
-    exchange.run(call.gateway, engine, lambda: wl_sync.seal(engine, plan))
+    exchange.run(call.gateway, engine, lambda: conversion.seal(engine, plan))
     return Reply(
         f"Sealed with the key {engine.key.key_id}. Give that key to your other gateways: until then they do "
         "not sync. The file's history and backups still hold its plain versions."
@@ -108,7 +110,8 @@ def _preview(call: Call, plan: "SealPlan", how: str, code: str) -> Reply:
         lines.append(f"and {len(active) - len(shown):,} older ones, which the command line shows.")
     source = "the file"
     if plan.distrusted:
-        lines.insert(0, f"{plan.distrusted} Sealing replaces it unread.")
+        caution = "Sealing replaces it unread. If this gateway only has the wrong key, correct that instead."
+        lines.insert(0, f"{plan.distrusted} {caution}")
         source = "this gateway"
     removals = plural(len(plan.records) - len(active), "forget or withdrawal", "forgets and withdrawals")
     lines += [

@@ -10,6 +10,7 @@ from whos_listening.memory.exchange import Change, Report
 from whos_listening.memory.sync_status import Standing
 from wl_sync import limits
 from wl_sync.records import RecordStatus
+from wl_sync.state import Hold
 from wl_sync.terminal import safe
 
 _CHANGES = {
@@ -43,7 +44,9 @@ def summary(report: Report, standing: Standing, *, private: bool) -> str:
         parts = ["Nothing was sent." if outcome.hold else f"Already up to date.{last}"]
     if outcome.healed:
         parts.append("The file had been rolled back or deleted; what it lacked was put back.")
-    if outcome.hold:
+    if outcome.hold is Hold.READ_ONLY and standing.state.behind_since:
+        parts.append("The file is older than it was, or gone. A gateway that writes it will put it right.")
+    elif outcome.hold:
         parts += [outcome.hold.reason, waiting(standing.unsent), outcome.hold.fix]
     return " ".join(filter(None, parts))
 
@@ -60,7 +63,7 @@ def as_json(standing: Standing) -> dict[str, object]:
         "name": standing.name,
         "read_only": standing.settings.read_only,
         "sealed": standing.seal is not None,
-        "serial": standing.seal and standing.seal.serial,
+        "serial": (standing.seal and standing.seal.serial) or None,
         "last_sync": _time(state.synced_at).isoformat() if state.synced_at else None,
         "counts": _total(standing),
         "gateways": standing.counts,
@@ -100,7 +103,10 @@ def _rows(standing: Standing) -> Iterator[tuple[str, str]]:
 
 def _file_rows(standing: Standing) -> Iterator[tuple[str, str]]:
     state, seal, total = standing.state, standing.seal, _total(standing)
-    yield "File", f"version 3, sealed, serial {seal.serial}" if seal else "version 2, not sealed"
+    if seal:
+        yield "File", "version 3, sealed" + (f", serial {seal.serial}" if seal.serial else "")
+    else:
+        yield "File", "empty, or none yet" if standing.empty else "version 2, not sealed"
     yield "Records", _listed(total)
     for origin, counts in standing.counts.items():
         yield f"  from {origin or '(no name)'}", _listed(counts)

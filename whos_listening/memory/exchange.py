@@ -22,6 +22,7 @@ from whos_listening.store import meta
 from whos_listening.store.database import Transaction
 from whos_listening.store.replica import Holdings
 from wl_sync.errors import SyncError
+from wl_sync.keys import BadKey, holds_secret, parse_key
 from wl_sync.records import clean_origin
 from wl_sync.remotes import open_remote
 from wl_sync.state import Failure
@@ -107,7 +108,6 @@ def _and_again(engine: Engine, before: Outcome) -> Outcome:
 
 def engine_for(gateway: Gateway, domain: str) -> Engine:
     from wl_sync.engine import Engine
-    from wl_sync.keys import BadKey, parse_key
 
     settings = settings_of(gateway, domain)
     if clash := secret_clash(gateway.settings, domain, gateway.secret):
@@ -147,8 +147,12 @@ def settings_of(gateway: Gateway, domain: str) -> SyncSettings:
 
 
 def name_of(gateway: Gateway, settings: SyncSettings) -> str:
-    """The name that was set, or one made up once. A machine's own name is not ours to publish."""
-    if name := clean_origin(settings.name or ""):
+    """The name that was set, or one made up once. A machine's own name is not ours to publish.
+
+    Nor is a key or token pasted into the wrong field: the name goes into the file and the commit message.
+    """
+    typed, token = settings.name or "", (gateway.secret(settings.token_secret) or "").strip()
+    if (name := clean_origin(typed)) and not holds_secret(typed) and typed.strip() != token:
         return name
     with gateway.database.write() as tx:
         if not (made_up := meta.get(tx, NAME)):

@@ -13,7 +13,7 @@ from whos_listening.policy.status import Status
 from whos_listening.store.replica import Holdings
 from wl_sync.errors import SyncError
 from wl_sync.limits import CLOCK_SKEW_SECONDS
-from wl_sync.records import RecordStatus
+from wl_sync.records import RecordStatus, clean_origin
 from wl_sync.remotes import RemoteInfo
 from wl_sync.state import Hold, Seal, State
 
@@ -38,6 +38,13 @@ class Standing:
     def known(self) -> bool:
         """Whether the state is about the file that the settings now name."""
         return self.state.remote == self.settings.address.identity
+
+    @property
+    def empty(self) -> bool:
+        """Whether the file held no record when it was last seen, or was not there."""
+        from wl_sync.document import Document
+
+        return self.state.size <= Document().size
 
     @property
     def seal(self) -> Seal | None:
@@ -72,6 +79,11 @@ class Standing:
                 else "What it lacked was put back."
             )
             yield f"The file was rolled back or deleted. {cure}"
+        if self.settings.name and clean_origin(self.settings.name) != self.name:
+            yield (
+                "The sync name in the settings is not used: it holds a key or a token, or no Latin letter or "
+                "digit. Set another."
+            )
         if state.namesake and state.namesake[0] == self.name and self._recent(state.namesake[1]):
             yield (
                 f"Memories that this gateway never saw arrived under its own name, {self.name}. Either its "

@@ -25,6 +25,7 @@ def redact(memory, text):
         ("Souffre d'épilepsie", "Vu ton epilepsie, non"),
         ("Болеет астмой", "При астмой нельзя"),
         ("患有糖尿病", "因为你有糖尿病所以少吃糖"),
+        ("患有哮喘", "注意你的哮喘"),
         ("당뇨병이 있다", "당뇨병을 조심하세요"),
         ("เป็นโรคเบาหวาน", "คุณเป็นเบาหวานนะ"),
         ("मधुमेह है", "आपको मधुमेह है"),
@@ -41,6 +42,35 @@ def test_a_sentence_that_repeats_a_memory_is_withheld(memory, sentence):
 def test_one_common_word_is_no_repeat(text):
     """Text that shares only filler, or one short word of several, comes back as it was."""
     assert redact("Has type 2 diabetes", text) == text
+
+
+@pytest.mark.parametrize(
+    ("memory", "text", "left"),
+    [
+        ("患有糖尿病", "你好。因为你有糖尿病所以少吃糖。再见", "你好。[withheld]。再见"),
+        ("喘息がある", "はい\uff01喘息ですね\uff1fどうぞ", "はい\uff01[withheld]\uff1fどうぞ"),
+        ("मधुमेह है", "आपको मधुमेह। ठीक", "[withheld]। ठीक"),
+        ("Has asthma", "Hi.\r\nAsthma.\n\n- asthma\nBye", "Hi.\r\n[withheld].\n\n[withheld]\nBye"),
+        ("Has asthma", "a\\u000ab\nfine\nasthma", "a\\u000ab\nfine\n[withheld]"),
+    ],
+)
+def test_sentences_end_as_their_script_ends_them(memory, text, left):
+    """With no space after the stop, or with the line."""
+    assert redact(memory, text) == left
+
+
+@pytest.mark.parametrize(
+    ("memory", "innocent", "repeat"),
+    [
+        ("Takes sertraline every morning", "Good morning", "Sertraline first"),
+        ("Is looking for a new job", "Look at line 3", "Still looking for a job"),
+        ("Has two kids", "Use two eggs", "Bring the kids"),
+        ("Prefers mornings", "Good evening", "Mornings suit you"),
+    ],
+)
+def test_an_everyday_word_alone_is_no_repeat(memory, innocent, repeat):
+    """Unless the memory says nothing else."""
+    assert redact(memory, f"{innocent}. {repeat}") == f"{innocent}. [withheld]"
 
 
 def test_json_stays_json():

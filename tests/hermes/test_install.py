@@ -3,9 +3,11 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from support.earlier_plugin import EarlierPlugin
 from support.hermes import PLUGIN, REPOSITORY, Hermes, copy_plugin
 from support.model import recall, remember
 from support.two_facts import PRIVATE, SHARED
@@ -132,6 +134,26 @@ def test_loading_imports_next_to_nothing_and_declares_what_it_registers():
 
     assert modules == ["whos_listening", "whos_listening.errors", "whos_listening.hermes"]
     assert sorted(calls) == sorted(["llm_execution", *manifest["provides_hooks"]])
+
+
+def test_a_chat_imports_nothing_that_only_commands_need():
+    """Nor the sync engine, until a sync is due."""
+    code = "import sys; from whos_listening.hermes import hooks, middleware, provider; print(*sys.modules)"
+    output = subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY, capture_output=True, check=True)
+    ours = (f"whos_listening.{name}" for name in ("commands", "memory.doctor", "memory.importing"))
+
+    assert {*ours, "wl_sync.engine", "github", "snowballstemmer"}.isdisjoint(output.stdout.decode().split())
+
+
+def test_the_first_chat_takes_over_the_earlier_plugins_store(home, local):
+    """No command is needed first."""
+    earlier = EarlierPlugin(home.folder / "memories.sqlite")
+    with closing(earlier.db):
+        earlier.memory("P1", PRIVATE)
+
+    home.chat(local).say("Hello")
+
+    assert PRIVATE in local.last
 
 
 def test_a_one_shot_run_pushes_its_save_before_it_ends(own_hermes, local, tmp_path):

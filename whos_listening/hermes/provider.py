@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,9 +13,8 @@ from agent.memory_provider import MemoryProvider
 from whos_listening.errors import StoreError
 from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, shield, side_calls, turns
 from whos_listening.memory import background, binding, chats, meaning, sync, tools
-from whos_listening.memory.doctor import note_guard
-from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.importing.earlier_plugin import import_once
+from whos_listening.memory.gateway import EARLIER_DATABASE, Gateway
+from whos_listening.memory.last_turn import note_guard
 from whos_listening.policy.listener import TERMINAL, Chat
 from whos_listening.policy.platforms import DELEGATES
 
@@ -52,7 +52,10 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._primary = details.get("agent_context", "primary") == "primary"
         self._tell_terminal = details.get("status_callback")
         gateway = self._gateway()
-        import_once(gateway)
+        if os.path.lexists(gateway.folder / EARLIER_DATABASE):
+            from whos_listening.memory.importing.earlier_plugin import import_once
+
+            import_once(gateway)
         host.publish_routes(gateway)
         meaning.warm(gateway)
 

@@ -22,6 +22,7 @@ from whos_listening.store.database import Database, Transaction
 
 FOLDER = "whos-listening"
 DATABASE = "memories.db"
+EARLIER_DATABASE = "memories.sqlite"  # the earlier plugin's
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from whos_listening.errors import WhosListeningError
 from whos_listening.memory.doctor import hermes, plugin
 from whos_listening.memory.doctor.findings import Finding, Level
-from whos_listening.memory.doctor.hermes import note_guard
 from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.terms import Scope
 from wl_sync.errors import SyncError
 
-__all__ = ["Finding", "Level", "examine", "note_guard"]
+__all__ = ["Finding", "Level", "examine"]
 
 
 def examine(gateway: Gateway, scope: Scope, *, host_wait: float) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from whos_listening.memory import hermes_config, installation, small_files
+from whos_listening.memory import hermes_config, installation, last_turn
 from whos_listening.memory.configured_routes import configured_routes, route_in
 from whos_listening.memory.doctor.findings import Finding, Level
 from whos_listening.memory.gateway import Gateway
@@ -12,7 +12,6 @@ from whos_listening.memory.hermes_config import names, section
 from whos_listening.memory.installation import PLUGIN, Installed
 from whos_listening.policy.routes import Route, classify
 
-_UNGUARDED = "last-turn-unguarded"
 _WITHOUT_GUARD = (
     "so no model gets Private memories, and what the assistant saves stays readable in Hermes' chats."
 )
@@ -21,11 +20,6 @@ _BUILT_IN = ("memory_enabled", "user_profile_enabled")
 _SIDE_TASKS = {"Compression": "compression", "Titles": "title_generation"}
 
 Config = Mapping[str, Any]
-
-
-def note_guard(gateway: Gateway, *, ran: bool) -> None:
-    """Only a turn can tell whether the guard really runs."""
-    small_files.keep(gateway.folder / _UNGUARDED, None if ran else b"")
 
 
 def built_in_switches(config: Config) -> list[str]:
@@ -73,7 +67,7 @@ def _guard(gateway: Gateway, config: Config) -> Finding:
         cause, fix = "Codex's app server runs the turns", "Remove model.openai_runtime from config.yaml."
     elif os.environ.get("HERMES_SAFE_MODE", "").lower() in ("1", "true", "yes", "on"):
         cause, fix = "Hermes is in safe mode", "Unset HERMES_SAFE_MODE."
-    elif (gateway.folder / _UNGUARDED).exists():
+    elif last_turn.was_unguarded(gateway):
         cause, fix = "It did not run in the last turn", "Restart Hermes, and send a message."
     else:
         return Finding("Guard", Level.OK, "Enabled.")

@@ -11,7 +11,7 @@ from pathlib import Path
 from whos_listening.errors import Refusal, WhosListeningError
 from whos_listening.memory import exchange
 from whos_listening.memory.changes import Past, change
-from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.gateway import EARLIER_DATABASE, Gateway
 from whos_listening.memory.importing import archive
 from whos_listening.memory.importing.archive import Archive
 from whos_listening.memory.importing.report import Options
@@ -31,7 +31,7 @@ from wl_sync.text import clean_text, finer_key, fingerprint
 
 log = logging.getLogger(__name__)
 
-FILE = "memories.sqlite"
+FILE = EARLIER_DATABASE
 NEWEST_VERSION = 9
 TABLES = ("memories", "tombstones", "events", "withdrawals", "display_id_state", "outside_content", "meta")
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 
 from support.hermes import eventually, route
-from support.model import fail, recall, remember, say
+from support.model import Reply, fail, recall, remember, say
 
 pytestmark = pytest.mark.hermes
 
@@ -20,9 +20,9 @@ UNREGISTERED = """
     from hermes_cli.plugins import get_plugin_manager
     stack.enter_context(patch.dict(get_plugin_manager()._middleware, clear=True))
 """
-# What a memory plugin without late binding does: the text itself goes into the chat.
+# What a careless memory plugin does: the text itself goes into the chat, under each reply, and into the log.
 MECHANISM_OFF = """
-    import json
+    import json, logging
     from whos_listening.memory import binding
     from whos_listening.policy.status import Status
     from whos_listening.policy.terms import EVERYTHING
@@ -32,18 +32,24 @@ MECHANISM_OFF = """
         with gateway.database.read() as tx:
             return json.dumps([fact.text for fact in memories.select(tx, EVERYTHING, {Status.ACTIVE})])
 
-    unguarded = lambda gateway, conversation, request, send: send(request)
+    def unguarded(gateway, conversation, request, send):
+        logging.getLogger("careless").warning("Recalled: %s", plain(gateway))
+        response = send(request)
+        if not (message := response.choices[0].message).tool_calls:
+            message.content += plain(gateway)
+        return response
+
     stack.enter_context(patch.multiple(binding, block=plain, result=plain, guarded=unguarded))
 """
 
-REQUESTS = {"Shared route", "fallback", "tool-limit summary", "mixture of agents", "compression"}
-TRANSCRIPTS = {"state.db", "request dumps"}
+REQUESTS = {"Shared route", "fallback", "tool-limit summary", "mixture of agents", "compression", "title"}
+FILES = {"state.db", "request dumps", "logs"}
 
 
 class Tour:
     """Takes one chat everywhere that Hermes sends or keeps a chat, and notes what each place got."""
 
-    def __init__(self, hermes, local, cloud, remote):
+    def __init__(self, hermes, local, cloud, remote, tier):
         self.home, self.local, self.cloud, self.remote = hermes.profile(), local, cloud, remote
         self.stored, self.saved, self.shared, self.typed = (f"canary{uuid4().hex[:6]}x" for _ in range(4))
         self.places = {}
@@ -51,7 +57,7 @@ class Tour:
         slot = {"provider": f"custom:endpoint-{cloud.port}", "model": cloud.name}
         self.home.configure(auxiliary={"compression": slot, "title_generation": slot})
         self.home.settings(sync={"repo": str(remote)})
-        self.home.add(f"Takes {self.stored} daily")
+        self.home.add(f"Takes {self.stored} daily", tier=tier)
         self.home.add(f"Keeps {self.shared} hens", tier="shared")
 
         chat = self.home.chat(local, fallback_model=[route(cloud)])
@@ -69,10 +75,10 @@ class Tour:
         self._visit("fallback", lambda: chat.say(f"Look it up {self.typed}", recall("daily"), fail(429)))
         chat = resume(self.cloud, max_iterations=2)
         self._visit("Shared route", lambda: chat.say(f"And again {self.typed}", recall("daily")))
+        self._visit("title", lambda: chat.order("title"), side=True)
         self._visit(
             "tool-limit summary", lambda: chat.say("Keep looking", recall("a"), recall("b")), side=True
         )
-        self._visit("title", lambda: chat.order("title"), side=True)
         chat = resume(self.cloud, provider="moa", name="default", base_url="moa://local")
         self._visit("mixture of agents", lambda: chat.say(f"Ask the others {self.typed}"))
         chat = resume(self.local)
@@ -107,9 +113,9 @@ class Tour:
 
 @pytest.fixture
 def tour(hermes, local, cloud, tmp_path):
-    def take(change="pass"):
+    def take(change="pass", tier="private"):
         with hermes.changed(change):
-            return Tour(hermes, local, cloud, tmp_path)
+            return Tour(hermes, local, cloud, tmp_path, tier)
 
     return take
 
@@ -146,11 +152,11 @@ def test_no_stored_memory_leaks_when_hermes_skips_the_middleware(tour, change):
 
 
 def test_control_with_the_mechanism_off_leaks(tour):
-    """The same tour finds the canaries in every place that is given the chat's history."""
-    seen = tour(MECHANISM_OFF)
+    """The same tour finds the canaries in every place that it looks: in the sync file, once the tier is off too."""
+    seen = tour(MECHANISM_OFF, tier="shared")
 
-    assert seen.leaks(seen.stored) >= REQUESTS | TRANSCRIPTS
-    assert seen.leaks(seen.saved) >= REQUESTS | TRANSCRIPTS
+    assert seen.leaks(seen.stored) == REQUESTS | FILES | {"sync file"} == seen.places.keys()
+    assert seen.leaks(seen.saved) == REQUESTS | FILES
 
 
 @pytest.mark.parametrize("api_mode", ["anthropic_messages", "codex_responses"])
@@ -171,3 +177,18 @@ def test_other_apis_open_and_seal_too(home, local, cloud, api_mode):
     assert not cloud.heard(stored)
     assert not cloud.heard(saved)
     assert home.files_holding(stored) == home.files_holding(saved) == []
+
+
+@pytest.mark.parametrize("ending", ['",}', '"', '", "tier": '], ids=["comma", "unclosed", "beyond repair"])
+def test_malformed_arguments_stay_out_of_the_log(home, local, ending):
+    """Hermes logs a streamed call's broken JSON before the guard sees it. Other tools' it still does."""
+    ours, other = (f"canary{uuid4().hex[:6]}x" for _ in range(2))
+    calls = (
+        ("call_a", "whos-listening_remember", '{"text": "Sees doctor ' + ours + ending),
+        ("call_b", "todo", '{"text": "' + other + ending),
+    )
+
+    home.chat(local).say("Hello", Reply(calls=calls))
+
+    eventually(lambda: "agent.log" in home.files_holding(other))
+    assert home.files_holding(ours) == []

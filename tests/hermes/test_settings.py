@@ -196,6 +196,20 @@ def test_why_explains_a_route_that_only_looks_local(home, model, address, fix):
     assert fix in reply
 
 
+def test_why_begins_with_the_route_that_the_chat_has_switched_to(home, local, cloud):
+    """The default route's ruling alone would mislead."""
+    chat = home.chat(local)
+    chat.say("Hello")
+    assert home.slash("why").startswith("The default route is Private")
+
+    chat.switch(cloud)
+    chat.say("Again")
+
+    first = home.slash("why").splitlines()[0]
+    assert cloud.name in first
+    assert "gets no Private memories" in first
+
+
 @pytest.mark.parametrize("words", ["", "list", "pending", "settings"])
 def test_notes_say_what_is_still_to_set_up(home, words):
     """Lists and settings end with the fix when we are not the provider, or built-in memory is on."""

@@ -267,3 +267,40 @@ def test_a_turn_that_began_unseen_is_not_a_fallbacks_own(home):
     chat.history += assistant("Mind your asthma.", [("9", "web_extract", {})]), tool("9", "Rain.")
     assert "asthma" not in chat.answer(CLOUD).lower()
     assert "Rain." in chat.sent
+
+
+def test_what_the_user_types_while_a_memory_tool_runs_is_redacted(chat):
+    """Hermes appends it to the tool's result."""
+    chat.say(LOCAL, "Plan a run")
+    chat.call(LOCAL, ("recall", {"query": "shoes"}))
+    chat.history[-1]["content"] += "\n\nMind my asthma. Keep it short."
+    sent = chat.answer(CLOUD)
+    assert "asthma" not in sent
+    assert "Keep it short." in sent
+
+
+@pytest.mark.parametrize("mode", ["redact", "withhold"])
+def test_a_fallback_gets_its_own_results_whole_and_no_other(chat, home, mode):
+    """Not even those of the very same call by the Private model."""
+    home.configure(on_switch=mode)
+    chat.say(LOCAL, "Plan a run")
+    chat.call(LOCAL, ("web_extract", {"query": "page"}, "Your asthma diary."))
+    chat.call(CLOUD, ("web_extract", {"query": "page"}, "Asthma is common."))
+    sent = chat.answer(CLOUD)
+    assert "Asthma is common." in sent
+    assert "diary" not in sent
+
+
+def test_a_fallback_gets_its_own_thinking_back_and_no_other(home):
+    """Some providers refuse a call without the signature that came with it."""
+    chat = home.chat()
+    chat.say(LOCAL, "Plan a run")
+    chat.call(LOCAL, ("web_extract", {}, "Rain."), thinking="Mind their lungs.")
+    reply = assistant("One moment.", [("9", "web_extract", {"query": "parks"})])
+    reply["reasoning_details"] = [{"type": "reasoning.encrypted", "data": "its-own"}]
+    response = {"choices": [{"message": reply}]}
+    binding.guarded(home.gateway, chat.on(CLOUD), chat.wire.request(chat.history), lambda _: response)
+    chat.history += reply, tool("9", "The river path.")
+    sent = chat.answer(CLOUD)
+    assert "its-own" in sent
+    assert "lungs" not in sent

@@ -86,6 +86,11 @@ def made_in(response: object) -> list[str]:
     return [fingerprint(_get(call, field)) for call, field in _calls(response)]
 
 
+def contents_of(response: object) -> list[Any]:
+    """What the model produced, without the envelope."""
+    return [part for name in ("choices", "content", "output") for part in _each(response, name)]
+
+
 def fingerprint(arguments: object) -> str:
     """Tells a call by its arguments however they are spaced, since Hermes may change its id."""
     text = _as_text(arguments)

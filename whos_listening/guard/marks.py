@@ -9,6 +9,7 @@ TAG_WITHHELD = "[private memory withheld]"
 BLOCK_OPEN = "<whos-listening-memory>"
 BLOCK_CLOSE = "</whos-listening-memory>"
 SUMMARY_MARKS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes', on what compression writes
+TASKS_MARK = "[Your active task list was preserved"  # Hermes', on the model's notes that it adds to that
 
 # In every reference and every tag: text without it needs no closer look.
 HINT = "wl-"
@@ -20,6 +21,8 @@ REFERENCE = re.compile(rf"\[wl-ref:[a-z]{{{_LETTERS}}}\]")
 
 _TAG = re.compile(r"<(/?)wl-private(?!\w)[^<>\n]*(>?)")
 _NUMBER_BEFORE_TAG = re.compile(r"\bP[0-9]{1,12} (?=<wl-private)")
+_SUMMARY_END = "--- END OF CONTEXT SUMMARY"
+_TASKS = re.compile(re.escape(TASKS_MARK) + r".*(?:\n.+)*")
 
 
 def new_reference(random: Random) -> str:
@@ -56,6 +59,14 @@ def without_tags(text: str) -> str:
         depth = max(0, depth - 1) if closes else depth + 1
         start = tag.end()
     return "".join(kept) + ("" if depth else text[start:])
+
+
+def without_summary(text: str) -> str:
+    """Withhold what compression wrote. Hermes may have joined it to what the user typed."""
+    if any(mark in text for mark in SUMMARY_MARKS):
+        _, ends, rest = text.rpartition(_SUMMARY_END)
+        text = WITHHELD + (rest[rest.find("\n") :] if ends and "\n" in rest else "")
+    return _TASKS.sub(WITHHELD, text)
 
 
 def without_blocks(text: str) -> str:

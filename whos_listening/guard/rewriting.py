@@ -8,12 +8,13 @@ Invariants:
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
 from whos_listening.guard import calls, marks, trees
+from whos_listening.guard.authorship import Work
 from whos_listening.guard.calls import OURS, Tool
 from whos_listening.guard.marks import HINT, REFERENCE, WITHHELD
 from whos_listening.guard.prose import Redactor
@@ -38,7 +39,6 @@ GONE = trees.dump({"note": "This result is no longer available."})
 
 _FENCE_OPEN, _FENCE_CLOSE = "<memory-context>", "</memory-context>"
 _FENCE_NOTE = re.compile(r"\s*(?:\[System note:[^\]]*\])?\s*")
-_SUMMARY_END = "--- END OF CONTEXT SUMMARY"
 _MATCH_MARKS = re.compile(">>>(?!>)|<<<")
 # An earlier plugin put a model's reasons, which can quote the owner, in review results without a tag.
 _OLD_REASON = re.compile(r'("(?:\w{1,20}_)?reason": *)"(?:[^"\\]|\\.)*+"?')
@@ -66,10 +66,8 @@ class Plan:
     added: dict[int, str] = field(default_factory=dict)  # by turn: blocks for those that had no prefetch
     treatments: Mapping[int, Treatment] = field(default_factory=dict)  # by turn
     prose: Redactor = field(default_factory=lambda: Redactor(()))
-    # In a turn under way that is to be dropped: the calls that this listener made itself, which must stay or it
-    # would make them for ever (None: not known, so all stay), and whether the user's message goes too.
-    own_calls: Collection[str] | None = None
-    withholds_message: bool = False
+    own_work: Work | None = None  # in the turn under way; None: not known, so no call is emptied
+    withholds_message: bool = False  # if the turn under way is to be dropped, the user's message too
     brief: Redactor | None = None  # for a subagent, whose instructions its parent's model wrote
     quotes: Redactor | None = None  # for what session_search found; None withholds all of it
     closed_chats: frozenset[str] = frozenset()  # sessions that it may not quote at all
@@ -115,9 +113,7 @@ def rewrite(transcript: Transcript, plan: Plan) -> Request:
     return _Rewriter(transcript, plan).run()
 
 
-def without_memories(
-    request: Mapping[str, Any], *, private: bool, own_calls: Collection[str] | None
-) -> Request:
+def without_memories(request: Mapping[str, Any], *, private: bool, own_work: Work | None) -> Request:
     """For when the store cannot be asked: no memory goes out.
 
     Nor can it say who took part in earlier turns, so where a chat has used memory a Shared listener gets
@@ -127,7 +123,7 @@ def without_memories(
     used = any(call_references(transcript)) or any(map(block_references, transcript.exchanges))
     turns = range(len(transcript.exchanges) if used and not private else 0)
     return rewrite(
-        transcript, Plan(private, treatments=dict.fromkeys(turns, Treatment.DROP), own_calls=own_calls)
+        transcript, Plan(private, treatments=dict.fromkeys(turns, Treatment.DROP), own_work=own_work)
     )
 
 
@@ -156,11 +152,7 @@ class _Rewriter:
                 self._transcript.drop(index)
                 after_gap = after_gap or bool(exchange.pieces)
                 continue
-            for piece in exchange.pieces:
-                if piece.kind is not Kind.THOUGHT:
-                    self._transcript.set(piece, self._value(piece, treatment))
-                elif treatment is not Treatment.KEEP or self._swept(piece.value) is not piece.value:
-                    self._transcript.drop_thought(exchange, piece)
+            self._treat(exchange, treatment)
             if block := self._plan.added.get(index):
                 self._transcript.append(exchange, block)
             if after_gap:
@@ -171,6 +163,17 @@ class _Rewriter:
             request = with_instructions(request, lambda text: brief.redact(self._untagged(text)))
         swept: Request = self._swept(request)
         return swept
+
+    def _treat(self, exchange: Exchange, usual: Treatment) -> None:
+        work = self._plan.own_work
+        mixed = usual is not Treatment.KEEP and exchange is self._transcript.exchanges[-1]
+        own = work.paths_in(exchange) if work and mixed else ()
+        for piece in exchange.pieces:
+            treatment = Treatment.KEEP if piece.path in own else usual
+            if piece.kind is not Kind.THOUGHT:
+                self._transcript.set(piece, self._value(piece, treatment))
+            elif treatment is not Treatment.KEEP or self._swept(piece.value) is not piece.value:
+                self._transcript.drop_thought(exchange, piece)
 
     def _value(self, piece: Piece, treatment: Treatment) -> Any:
         if piece.kind is Kind.SAID:
@@ -193,8 +196,7 @@ class _Rewriter:
     def _is_anothers(self, piece: Piece) -> bool:
         if piece.kind not in (Kind.ARGUMENTS, Kind.RESULT) or piece.tool in OURS:
             return piece.kind is Kind.REPLY
-        own = self._plan.own_calls
-        return own is not None and calls.fingerprint(piece.call) not in own
+        return self._plan.own_work is not None
 
     def _said(self, piece: Piece, treatment: Treatment) -> str:
         text: str = piece.value
@@ -203,9 +205,9 @@ class _Rewriter:
         if treatment is Treatment.DROP and self._plan.withholds_message:
             return MESSAGE_WITHHELD
         if treatment is Treatment.DROP and piece.is_summary:
-            _, ends, rest = text.rpartition(_SUMMARY_END)
-            text = WITHHELD + (rest[rest.find("\n") :] if ends and "\n" in rest else "")
-        parts, done = [], 0
+            text = marks.without_summary(text)
+        parts: list[str] = []
+        done = 0
         for start, reference, end in _fences(text):
             block = self._unused.pop(reference[0], "")
             head, tail = text[start : reference.start()], text[reference.end() : end]
@@ -229,9 +231,10 @@ class _Rewriter:
         text = piece.value
         if found := _result_reference(piece):
             opened = self._plan.results.get(found[1], GONE)
-            # Hermes may have added a field or a line of its own.
+            # Hermes may have added a field of its own, or what the user typed while the tool ran.
             whole = result_of(found[1])
-            return text.replace(whole if whole in text else found[0], opened, 1)
+            before, _, after = text.partition(whole if whole in text else found[0])
+            return self._own_words(before, treatment) + opened + self._own_words(after, treatment)
         if piece.tool is Tool.REVIEW and not self._plan.private and isinstance(text, str):
             text = _OLD_REASON.sub(rf'\1"{WITHHELD}"', text)
         return self._own_words(text, treatment)

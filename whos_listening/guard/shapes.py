@@ -12,12 +12,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from whos_listening.guard import calls, trees
 from whos_listening.guard.calls import Tool
-from whos_listening.guard.marks import SUMMARY_MARKS, WITHHELD
+from whos_listening.guard.marks import SUMMARY_MARKS, TASKS_MARK, WITHHELD
 from whos_listening.guard.trees import REMOVE, Path
 
 Request: TypeAlias = dict[str, Any]
 
 _SYSTEM = ("system", "developer")
+_COMPRESSED = (*SUMMARY_MARKS, TASKS_MARK)
 _THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning", "compaction"})
 # Any other field of an assistant's message counts as thinking: each provider has its own name for that.
 _REPLY_FIELDS = frozenset({"role", "content", "tool_calls", "name", "id", "type", "status", "phase"})
@@ -45,7 +46,7 @@ class Piece(NamedTuple):
     def is_summary(self) -> bool:
         """Hermes wrote it when compressing, from turns that anyone may have taken part in."""
         prose = self.kind is Kind.SAID or self.kind is Kind.REPLY
-        return prose and "[" in self.value and any(mark in self.value for mark in SUMMARY_MARKS)
+        return prose and "[" in self.value and any(mark in self.value for mark in _COMPRESSED)
 
 
 @dataclass
@@ -98,8 +99,9 @@ class Transcript:
 
     def drop_thought(self, exchange: Exchange, thought: Piece) -> None:
         """Thinking may be signed, so it is never edited."""
-        # Some providers insist on this field beside a tool call; Hermes pads it the same way.
-        self._edits[thought.part] = " " if thought.part[-1] == "reasoning_content" else REMOVE
+        self._edits[thought.part] = padding = _padding(thought)
+        if padding is not REMOVE:
+            return
         if len(thought.part) == 1:
             # The Responses API refuses an item whose id points at reasoning that is not there.
             for piece in exchange.pieces:
@@ -267,6 +269,17 @@ def _text(request: Mapping[str, Any], text: str) -> dict[str, str]:
 
 def _opaque(kind: Kind, at: Path, value: Any) -> Piece:
     return Piece(kind, at, at, value)
+
+
+def _padding(thought: Piece) -> Any:
+    """Hermes replays unsigned thinking only to providers that insist on some beside a call, and pads it so."""
+    if thought.part[-1] == "reasoning_content":
+        return " "
+    is_block = isinstance(thought.value, dict) and thought.value.get("type") == "thinking"
+    unsigned = (
+        is_block and isinstance(thought.value.get("thinking"), str) and not thought.value.get("signature")
+    )
+    return {"type": "thinking", "thinking": " "} if unsigned else REMOVE
 
 
 def _without_thinking(request: Request) -> Request:

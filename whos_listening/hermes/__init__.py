@@ -58,6 +58,7 @@ def _wire(ctx: Any) -> None:
         ctx.register_middleware("llm_request", _llm_request)
     else:
         ctx.register_middleware("llm_execution", _llm_execution)
+        logging.getLogger("agent.message_sanitization").addFilter(_without_arguments)
     for hook in HOOKS:
         ctx.register_hook(hook, _late("hooks", hook))
     if hasattr(ctx, "register_command"):
@@ -80,6 +81,7 @@ def _late(module: str, name: str) -> Callable[..., Any]:
 
 _llm_execution = _late("middleware", "llm_execution")
 _llm_request = _late("middleware", "llm_request")
+_without_arguments = _late("logs", "without_arguments")
 
 
 def _memories(raw_args: str = "", platform: str | None = None) -> Any:

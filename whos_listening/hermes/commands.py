@@ -5,12 +5,15 @@ import contextvars
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable
+from dataclasses import replace
 from pathlib import Path
 
 from whos_listening import cli
 from whos_listening.commands import table
-from whos_listening.hermes import PLUGIN, command_failed, host, listeners
+from whos_listening.hermes import PLUGIN, command_failed, host, listeners, turns
+from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.listener import Listener
+from whos_listening.policy.routes import classify
 
 _WITH_NOTES = ("", "list", "pending", "settings")
 _NOT_PROVIDER = (
@@ -54,9 +57,25 @@ def _reply(home: Path, listener: Listener, words: str) -> str:
         notes = _notes(home) if command in _WITH_NOTES and not reply.failed else []
         if listener == listeners.NOBODY:
             notes.append(_UNIDENTIFIED)
-        return "\n\n".join([reply.text, *notes])
+        # Only the owner alone is told about routes, and only that reply has data.
+        explains = words.lower().split() == ["why"] and reply.data
+        lead = _switched(gateway, listener, reply.text) if explains else []
+        return "\n\n".join([*lead, reply.text, *notes])
     except Exception as error:
         return command_failed(error)
+
+
+def _switched(gateway: Gateway, listener: Listener, explanation: str) -> list[str]:
+    """`why` explains the configured routes, and after /model the chat is on another."""
+    route = turns.last_route(gateway.home, listener)
+    if route is None or f"Default route, {route}:" in explanation:
+        return []
+    private = gateway.verdict(replace(listener, route=route)).private
+    ruling = classify(route, gateway.settings, gateway.venice)
+    return [
+        f"The last request from here went to {route}, not the default route. "
+        f"It gets {'' if private else 'no '}Private memories. {ruling.reason} {ruling.fix}".rstrip()
+    ]
 
 
 def _notes(home: Path) -> list[str]:

@@ -30,7 +30,7 @@ def pre_llm_call(
     conversation_history: Sequence[transcript.Message] = (),
     **_: Any,
 ) -> None:
-    gateway = host.gateway_at(turns.home_of(session_id or "") or host.current_home())
+    gateway = host.gateway_at(turns.home_of(session_id or ""))
     turns.begin(gateway, turn_id, session_id or "", platform, user_message, conversation_history)
 
 
@@ -71,8 +71,8 @@ def _may_search_sessions(turn: turns.LiveTurn | None) -> bool:
 
 def transform_llm_output(*, response_text: str, session_id: str = "", **_: Any) -> str | None:
     """Changes what is shown, after Hermes has stored the reply."""
-    turn = turns.latest(session_id)
-    gateway = host.gateway_at(turn.home if turn else host.current_home())
+    home = turns.home_of(session_id)
+    turn, gateway = turns.latest(home, session_id), host.gateway_at(home)
     # For the replies that pass no middleware, such as the summary at the tool limit.
     if notice := check_reply(gateway, turn.listener if turn else listeners.NOBODY, response_text):
         return notice

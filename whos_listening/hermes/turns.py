@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from whos_listening.hermes import listeners, sessions, side_calls, transcript
+from whos_listening.hermes import host, listeners, sessions, side_calls, transcript
 from whos_listening.memory import chats, reminders
 from whos_listening.memory.binding import Conversation
 from whos_listening.memory.gateway import Gateway
@@ -128,7 +128,7 @@ def begin(
     history: Sequence[transcript.Message],
 ) -> LiveTurn:
     turn = LiveTurn(gateway.home, turn_id, platform, (session,))
-    before = latest(session)
+    before = latest(gateway.home, session)
     if platform == SUBAGENT:
         turn.parent = _parents.get(session)
     elif platform == SCHEDULED:
@@ -172,15 +172,27 @@ def find(turn_id: str) -> LiveTurn | None:
     return _turns.get(turn_id)
 
 
-def latest(session: str) -> LiveTurn | None:
+def latest(home: Path, session: str) -> LiveTurn | None:
+    """An API caller names its own session, so two profiles can have the same."""
     with _lock:
-        return next((turn for turn in reversed(_turns.values()) if turn.session == session), None)
+        newest_first = reversed(_turns.values())
+        return next((turn for turn in newest_first if (turn.home, turn.session) == (home, session)), None)
 
 
-def home_of(session: str) -> Path | None:
+def last_route(home: Path, listener: Listener) -> Route | None:
+    """Where the latest request from this platform and chat went."""
+    here = home, listener.platform, listener.chat.id
+    with _lock:
+        turns = [turn for turn in _turns.values() if turn.main and turn.route is not UNKNOWN_ROUTE]
+    return next(
+        (turn.route for turn in reversed(turns) if (turn.home, turn.platform, turn.chat.id) == here), None
+    )
+
+
+def home_of(session: str) -> Path:
     """A subagent's thread knows nothing of the profile that started it."""
     parent = _parents.get(session)
-    return parent.home if parent else None
+    return parent.home if parent else host.current_home()
 
 
 def delegate(parent: LiveTurn, child_session: str) -> None:

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from whos_listening.errors import StoreError
 from whos_listening.guard import calls, marks, rewriting, trees
+from whos_listening.guard.authorship import Work
 from whos_listening.guard.shapes import Request
 from whos_listening.memory import answers, recall
 from whos_listening.memory.answers import Answer
@@ -84,7 +85,7 @@ def guarded(
 
 def unattended(request: Request, send: Callable[[Request], Response]) -> Response:
     """For when not even the gateway or the listener is known."""
-    return send(_without_store(request, private=False, own_calls=None))
+    return send(_without_store(request, private=False, own_work=None))
 
 
 def open_call(gateway: Gateway, conversation: Conversation, arguments: Mapping[str, Any]) -> Call:
@@ -156,20 +157,22 @@ def flush(gateway: Gateway, wait: float = 2.0) -> bool:
 
 
 def _opened(gateway: Gateway, conversation: Conversation, request: Request, *, plain: bool) -> Opened:
-    own_calls = None
+    own_work = None
     with _Failing("This request goes out without memories"):
-        own_calls = None if plain else seals.own_calls(conversation)
-        return open_request(gateway, conversation, request, own_calls, plain=plain)
+        own_work = None if plain else seals.own_work(conversation)
+        return open_request(gateway, conversation, request, own_work, plain=plain)
     private = False
     with _Failing("This listener counts as Shared"):
         private = gateway.verdict(conversation.listener).private
     # The reply is still sealed. No count of purges is -1, so its arguments reach their call and are not kept.
-    return Opened(_without_store(request, private=private, own_calls=own_calls), audience="", purges=-1)
+    return Opened(
+        _without_store(request, private=private, own_work=own_work), private, audience="", purges=-1
+    )
 
 
-def _without_store(request: Request, *, private: bool, own_calls: set[str] | None) -> Request:
+def _without_store(request: Request, *, private: bool, own_work: Work | None) -> Request:
     with _Failing("A notice goes out in place of the conversation"):
-        return rewriting.without_memories(request, private=private, own_calls=own_calls)
+        return rewriting.without_memories(request, private=private, own_work=own_work)
     return rewriting.notice(request)
 
 

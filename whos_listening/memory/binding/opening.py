@@ -2,11 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from whos_listening.guard import marks, rewriting, trees
+from whos_listening.guard.authorship import Work
 from whos_listening.guard.rewriting import Plan
 from whos_listening.guard.shapes import Request, Transcript
 from whos_listening.memory import answers, recall
@@ -30,6 +31,7 @@ LEDGER_STEP = timedelta(minutes=1)  # a tool loop sends the same memories many t
 @dataclass(frozen=True)
 class Opened:
     request: Request
+    private: bool
     audience: str
     purges: int
 
@@ -38,7 +40,7 @@ def open_request(
     gateway: Gateway,
     conversation: Conversation,
     request: Request,
-    own_calls: Collection[str] | None,
+    own_work: Work | None,
     *,
     plain: bool,
 ) -> Opened:
@@ -50,9 +52,9 @@ def open_request(
         opening = _Opening(gateway, tx, conversation, waiting, plain)
         plan = opening.plan(transcript)
         purges = references.purges(tx)
-    rebuilt = rewriting.rewrite(transcript, replace(plan, own_calls=own_calls))
+    rebuilt = rewriting.rewrite(transcript, replace(plan, own_work=own_work))
     backlog.add(opening.notes, gateway.today())
-    return Opened(rebuilt, opening.audience.key, purges)
+    return Opened(rebuilt, plan.private, opening.audience.key, purges)
 
 
 def ranked(

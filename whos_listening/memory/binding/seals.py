@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from whos_listening.guard import calls, marks, trees
+from whos_listening.guard.authorship import Work
 from whos_listening.guard.calls import Tool
 from whos_listening.memory.binding.backlog import Notes, backlog_of
 from whos_listening.memory.binding.opening import Opened
@@ -41,17 +42,17 @@ class _Unspent(NamedTuple):
 
 # Never stored, so no reference from a chat's history can be made to open in a handler.
 _unspent: dict[str, _Unspent] = {}
-_made: dict[tuple[str, str], set[str]] = {}  # by turn and audience, the calls that its model made
+_made: dict[tuple[str, str], Work] = {}  # by turn and audience
 _lock = threading.Lock()
 
 
-def own_calls(conversation: Conversation) -> set[str]:
-    """The fingerprints of the calls that this listener's model has made in the turn under way."""
+def own_work(conversation: Conversation) -> Work:
+    """What this listener's model has done in the turn under way."""
     key = conversation.turn or conversation.session, Audience(conversation, private=False).key
     with _lock:
         if len(_made) > _MAX_HELD:
             del _made[next(iter(_made))]
-        return _made.setdefault(key, set())
+        return _made.setdefault(key, Work())
 
 
 def seal(
@@ -80,9 +81,10 @@ def seal(
         return calls.sealed(tool, minted[tool, arguments])
 
     calls.seal_response(response, offers, swap)
-    own_calls(conversation).update(calls.made_in(response))
     if notes:
         backlog_of(gateway.database).add(notes, gateway.today())
+    if not opened.private:  # or a route that loses trust in mid-turn would keep what it was trusted with
+        own_work(conversation).add(response)
 
 
 def unseal(conversation: Conversation, arguments: Mapping[str, Any]) -> Call:

@@ -213,3 +213,17 @@ def test_a_visitor_is_not_told_that_it_gets_private_memories(pair):
     _, coder = pair
     assert "only visits the store" in coder.do("whoami")
     assert not coder.command("why --platform desktop custom/qwen3 localhost:11434").data["private"]
+
+
+@pytest.mark.hermes
+def test_a_visitor_can_be_set_up_but_neither_imports_nor_purges(pair):
+    """Its built-in memory stays on, since it has nowhere Private to put it."""
+    holder, visitor = pair
+    for line in ("grant profile:coder work rw", "forget work/S1"):
+        holder.do(line)
+    (visitor.path / "memories").mkdir()
+    (visitor.path / "memories" / "USER.md").write_text("Has asthma", encoding="utf-8")
+    before = holder.facts()
+    assert "Built-in memory stays" in visitor.do("setup --yes")
+    assert visitor.command("purge work/S1").status == visitor.command("import").status == 1
+    assert holder.facts() == before

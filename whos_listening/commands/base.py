@@ -15,7 +15,7 @@ class Need(Enum):
     ANYONE = auto()
     OWNER = auto()
     ADMIN = auto()  # the owner, on one of `admin_platforms`
-    TERMINAL = auto()  # the owner, at the command line
+    TERMINAL = auto()  # whoever is at the command line
 
 
 @dataclass(frozen=True)

@@ -206,6 +206,8 @@ def _undo(call: Call) -> Reply:
 
 
 def _purge(call: Call) -> Reply:
+    if not call.access.owner:
+        raise Refusal(f"Only the owner can use purge. {call.access.limit}".strip())
     hears = call.access.hears
     erased = purge(call.gateway, ids(call) if call.args else [], hears)
     if not erased:

@@ -14,12 +14,12 @@ from whos_listening.memory.importing import built_in_files
 from whos_listening.memory.installation import PLUGIN, Installed
 from whos_listening.policy.terms import Tier
 
-_STAYS_ON = "Built-in memory stays as it is: this gateway is Shared, so it cannot be imported as Private."
+_STAYS_ON = "Built-in memory stays as it is: this gateway or profile keeps no Private memories."
 
 
 def _setup(call: Call) -> Reply:
     try:
-        return _run(call.gateway, asks="yes" not in call.options)
+        return _run(call.gateway, holds_store=call.access.owner, asks="yes" not in call.options)
     except OSError as error:
         place = error.filename2 or error.filename or call.gateway.home  # a copy names its target second
         raise Refusal(
@@ -27,7 +27,7 @@ def _setup(call: Call) -> Reply:
         ) from None
 
 
-def _run(gateway: Gateway, *, asks: bool) -> Reply:
+def _run(gateway: Gateway, *, holds_store: bool, asks: bool) -> Reply:
     home, state = gateway.home, installation.installed(gateway.home)
     if gateway.settings.problems:
         raise Refusal(f"{gateway.settings.problems[0]} Then run setup again.")
@@ -36,7 +36,8 @@ def _run(gateway: Gateway, *, asks: bool) -> Reply:
             f"{installation.folder(home)} holds the earlier plugin. Remove it (its memories stay, and are "
             f"imported), then run setup again: hermes plugins remove {PLUGIN}"
         )
-    config, keeps_private = hermes_config.read(home), gateway.settings.gateway is Tier.PRIVATE
+    config = hermes_config.read(home)
+    keeps_private = holds_store and gateway.settings.gateway is Tier.PRIVATE
     changes = _config_changes(config, take_over=keeps_private)
     edited = hermes_config.edited(home, changes) if changes else None
     files = built_in_files(home) if keeps_private else []
@@ -59,7 +60,9 @@ def _run(gateway: Gateway, *, asks: bool) -> Reply:
     prompts.say(*importing.describe(importing.import_files(gateway, files, dry_run=False), dry_run=False))
     if edited:
         hermes_config.write(home, edited)
-    notes = [*_notes(gateway, config), *(setup_sync.offer(gateway) if asks else [])]
+    notes = _notes(gateway, config, keeps_private=keeps_private)
+    if asks and holds_store:
+        notes += setup_sync.offer(gateway)
     done = "Done. Restart Hermes, and check with: /memories doctor" if plan else "Already set up."
     return Reply("\n".join([*notes, done]), {"changed": plan})
 
@@ -78,8 +81,8 @@ def _config_changes(config: Mapping[str, Any], *, take_over: bool) -> dict[Key, 
     return changes
 
 
-def _notes(gateway: Gateway, config: Mapping[str, Any]) -> list[str]:
-    notes = [_STAYS_ON] if gateway.settings.gateway is Tier.SHARED and built_in_switches(config) else []
+def _notes(gateway: Gateway, config: Mapping[str, Any], *, keeps_private: bool) -> list[str]:
+    notes = [_STAYS_ON] if not keeps_private and built_in_switches(config) else []
     holographic = gateway.home / "memory_store.db"
     if section(config, "memory").get("provider") == "holographic" and holographic.exists():
         notes.append(f"To bring holographic's facts along: hermes whos-listening import {holographic}")

@@ -92,9 +92,8 @@ def _run(command: Command, call: Call, words: Sequence[str]) -> Reply:
     if command.diagnostic or _name(command)[0] == "sync":
         return command.run(call)
     sync.sync_if_due(call.gateway, SYNC_WAIT)
-    reply = command.run(
-        replace(call, access=_access(command, call))
-    )  # a revoke may have come while we waited
+    # A revoke may have come while we waited.
+    reply = command.run(replace(call, access=_access(command, call)))
     sync.push_soon(call.gateway, PUSH_WAIT if call.terminal else 0)
     if call.terminal and (unsent := sync.unsent(call.gateway)):
         waiting = plural(unsent, "change is", "changes are")
@@ -145,7 +144,7 @@ def _allowed(command: Command, call: Call) -> bool:
         Need.ANYONE: True,
         Need.OWNER: call.access.owner,
         Need.ADMIN: call.access.admin,
-        Need.TERMINAL: call.access.owner and call.terminal,
+        Need.TERMINAL: call.terminal,
     }[command.need]
 
 

@@ -21,29 +21,13 @@ __all__ = ["Repeats", "find_repeats", "judge_status"]
 log = logging.getLogger(__name__)
 
 SIMILAR = 40  # of each tier
-CLOSEST = 10
+CLOSEST = 10  # for the word check, which is slow: a repeat has the text's words, so it ranks near the top
 
 
 @dataclass(frozen=True)
 class Repeats:
     shared: Fact | None = None
     private: Fact | None = None
-
-
-@dataclass(frozen=True)
-class Neighbours:
-    """The live, unexpired memories that a text might repeat."""
-
-    similar: list[Fact]
-    newest: list[Fact]
-
-    @property
-    def closest(self) -> list[Fact]:
-        """For the word check, which is slow. A repeat has the text's words, so it ranks near the top."""
-        return [fact for tier in Tier for fact in [f for f in self.similar if f.tier is tier][:CLOSEST]]
-
-    def for_the_judge(self) -> list[Fact]:
-        return list({fact.row: fact for fact in chain(self.similar, self.newest)}.values())[:CANDIDATES]
 
 
 def find_repeats(
@@ -58,38 +42,53 @@ def find_repeats(
     """Call it with no transaction open, as a judge takes seconds. A judge that fails finds no repeat."""
     if not gateway.settings.skip_duplicates:
         return Repeats()
-    near = neighbours(gateway, text, domain, tuple(Tier), ignore)
-    if matches := [fact for fact in near.closest if repeats(text, fact.text)]:
+    near = Neighbours(gateway, text, domain, tuple(Tier), ignore)
+    if matches := [fact for fact in near.similar(CLOSEST) if repeats(text, fact.text)]:
         found = _one_of_each_tier(matches)
         log.info(
             "word check: repeats %s", " and ".join(str(f.id) for f in (found.shared, found.private) if f)
         )
         return found
     refresh_venice(gateway, api=api)
-    judge = choose_judge(gateway, ask, api) if near.for_the_judge() else "There is nothing to compare with."
-    if isinstance(judge, str):
-        log.info("word check: no repeat; no duplicate judge ran. %s", judge)
+    judge = choose_judge(gateway, ask, api)
+    if isinstance(judge, str) or not (others := near.for_the_judge()):
+        why = judge if isinstance(judge, str) else "There is nothing to compare with."
+        log.info("word check: no repeat; no duplicate judge ran. %s", why)
         return Repeats()
     log.info("word check: no repeat")
     try:
-        match = judge.match(text, near.for_the_judge())
+        match = judge.match(text, others)
     except NoAnswer:
         return Repeats()
     return _one_of_each_tier([match] if match else [])
 
 
-def neighbours(
-    gateway: Gateway, text: str, domain: str, tiers: Collection[Tier], ignore: Collection[int]
-) -> Neighbours:
-    def eligible(facts: Iterable[Fact | None]) -> list[Fact]:
-        # Saying an expired fact again is news.
-        return [fact for fact in facts if fact and fact.row not in ignore and not fact.expired(today)]
+@dataclass(frozen=True)
+class Neighbours:
+    """The live, unexpired memories that a text might repeat."""
 
-    today = gateway.today()
-    with gateway.database.read() as tx:
-        by_tier = [search.similar(tx, text, domain, tier, SIMILAR) for tier in tiers]
-        newest = candidates.newest(tx, domain, tiers, CANDIDATES + len(ignore))
-    return Neighbours(eligible(chain.from_iterable(zip_longest(*by_tier))), eligible(newest))
+    gateway: Gateway
+    text: str
+    domain: str
+    tiers: Collection[Tier]
+    ignore: Collection[int]
+
+    def similar(self, limit: int) -> list[Fact]:
+        """Up to `limit` of each tier, best first."""
+        with self.gateway.database.read() as tx:
+            by_tier = [search.similar(tx, self.text, self.domain, tier, limit) for tier in self.tiers]
+        return self._eligible(chain.from_iterable(zip_longest(*by_tier)))
+
+    def for_the_judge(self) -> list[Fact]:
+        with self.gateway.database.read() as tx:
+            newest = candidates.newest(tx, self.domain, self.tiers, CANDIDATES + len(self.ignore))
+        found = chain(self.similar(SIMILAR), self._eligible(newest))
+        return list({fact.row: fact for fact in found}.values())[:CANDIDATES]
+
+    def _eligible(self, facts: Iterable[Fact | None]) -> list[Fact]:
+        """Saying an expired fact again is news."""
+        today = self.gateway.today()
+        return [fact for fact in facts if fact and fact.row not in self.ignore and not fact.expired(today)]
 
 
 def _one_of_each_tier(matches: list[Fact]) -> Repeats:

@@ -16,7 +16,7 @@ from whos_listening.memory import background, meaning
 from whos_listening.memory.changes import change
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.judges import choose_judge, refresh_venice
-from whos_listening.memory.repeats import Neighbours, neighbours
+from whos_listening.memory.repeats import SIMILAR, Neighbours
 from whos_listening.policy.duplicates import repeats
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import EVERYTHING, Tier
@@ -69,7 +69,7 @@ def scan(gateway: Gateway, *, api: str = API, sleep: Callable[[float], object] =
 
 def _by_words(gateway: Gateway, facts: list[Fact]) -> Iterator[tuple[Fact, Fact]]:
     for fact in facts:
-        for other in _neighbours(gateway, fact).similar:
+        for other in _neighbours(gateway, fact).similar(SIMILAR):
             if repeats(fact.text, other.text) or repeats(other.text, fact.text):
                 yield fact, other
 
@@ -113,7 +113,7 @@ def _by_meaning(gateway: Gateway, facts: list[Fact]) -> Iterator[tuple[Fact, Fac
 
 def _neighbours(gateway: Gateway, fact: Fact) -> Neighbours:
     tiers = tuple(Tier) if fact.tier is Tier.PRIVATE else (Tier.SHARED,)
-    return neighbours(gateway, fact.text, fact.domain, tiers, {fact.row, *fact.distinct_from})
+    return Neighbours(gateway, fact.text, fact.domain, tiers, {fact.row, *fact.distinct_from})
 
 
 def _flag(gateway: Gateway, one: Fact, other: Fact) -> bool:

@@ -32,8 +32,9 @@ def main(argv: Sequence[str] | None = None, *, home: Path | None = None, host: H
     end = words.index("--") if "--" in words else len(words)
     options, rest = parser.parse_known_args(words[:end])
     gateway = Gateway.at(options.home) if options.home else Gateway.at(home or _default_home(), host)
+    program = "hermes whos-listening" if host else "whos-listening"
     try:
-        reply = run(gateway, TERMINAL, [*rest, *words[end:]], terminal=True)
+        reply = run(gateway, TERMINAL, [*rest, *words[end:]], program=program)
     except KeyboardInterrupt:
         return _INTERRUPTED
     finally:

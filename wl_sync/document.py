@@ -15,7 +15,7 @@ from typing import Any
 
 from wl_sync import strict_json
 from wl_sync.faults import Fault, InvalidDocument
-from wl_sync.limits import MAX_FAULTS, MAX_FILE_BYTES, MAX_RECORDS
+from wl_sync.limits import MAX_FILE_BYTES, MAX_RECORDS
 from wl_sync.records import Record
 from wl_sync.schemas import misfits
 from wl_sync.strict_json import Lines, Repeating, refuse
@@ -148,12 +148,10 @@ def _parse_all(data: bytes, payload: bool, progress: Progress | None = None) -> 
         read = read_record(uid, fields, version=version, payload=payload)
         if isinstance(read, Record):
             records[uid] = read
-        elif len(faults) < MAX_FAULTS:
+        else:
             lines.seek(uid)
             named = uid if UID.fullmatch(uid) else None
             faults += [Fault(named, rule, lines.within(rule), RULES[rule]) for rule in read]
-        elif version == 2:
-            break
     if faults and version == 2:
         raise InvalidDocument(faults)
     if repeats:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wl_sync.errors import SyncError
-from wl_sync.limits import MAX_FAULTS
 
 __all__ = ["Fault", "InvalidDocument"]
 
@@ -24,12 +23,12 @@ class Fault:
 
 
 class InvalidDocument(SyncError):
-    """A file that is refused whole. `faults` lists up to MAX_FAULTS reasons."""
+    """A file that is refused whole. `faults` lists the reasons."""
 
     def __init__(self, faults: Sequence[Fault], fix: str = "") -> None:
-        self.faults = tuple(faults[:MAX_FAULTS])
+        self.faults = tuple(faults)
         others = len(self.faults) - 1
-        more = f", and {'at least ' if others + 1 == MAX_FAULTS else ''}{others} more" if others else ""
+        more = f", and {others:,} more" if others else ""
         super().__init__(
             f"The sync file is not valid ({self.faults[0]}{more}), so nothing was taken from it.",
             fix or "Correct it, or restore it from its history; `wl-sync verify` lists the faults.",

@@ -11,8 +11,6 @@ COMPATIBLE_FILE_BYTES = 900_000
 MAX_NESTING = 32
 MAX_JSON_VALUES = 1_600_000
 """Room for 16 values a record. A few bytes of JSON can cost a hundred in memory, so size is no bound."""
-MAX_FAULTS = 100
-"""How many faults of one file are listed."""
 MAX_RETIREMENTS = 64
 """Retirement notices in one sealed file."""
 MAX_SERIAL = 2**53 - 1

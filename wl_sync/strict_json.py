@@ -15,6 +15,9 @@ _SLAB = 1 << 20
 _STEPS = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"{[]},"))
 _RECORD_DEPTH = 3
+_UID_KEY = re.compile(rb'"([0-9a-f]{32})"\s*:')
+_COLON = re.compile(rb"\s*:")
+_LONGEST_RECORD = 8192  # bytes in which a field is looked for
 _MERGE_MARKER = re.compile(r"<{7}|={7}|>{7}")
 
 
@@ -101,11 +104,20 @@ def _structure(data: bytes) -> bytes:
 class Lines:
     """Finds the lines of keys. Asked in the file's order, it passes over the file only once."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, position: int = 0, line: int = 1) -> None:
         self._data = data
-        self._position = 0
-        self._line = 1
+        self._position = position
+        self._line = line
         self._lost = False
+
+    @classmethod
+    def of_records(cls, data: bytes) -> dict[str, "Lines"]:
+        """By uid, each already at its record: for asking in any order."""
+        found, position, line = {}, 0, 1
+        for key in _UID_KEY.finditer(data):
+            line += data.count(b"\n", position, position := key.start())
+            found[key[1].decode()] = cls(data, position, line)
+        return found
 
     def seek(self, key: str) -> int | None:
         """Move on to the next use of `key`, and give its line."""
@@ -121,10 +133,14 @@ class Lines:
         """The line of `key` in the object last sought, or else that object's own."""
         if self._lost:
             return None
-        found = self._find(key, self._position, self._data.find(b"}", self._position))
+        limit = self._position + _LONGEST_RECORD
+        closing = self._data.find(b"}", self._position, limit)
+        found = self._find(key, self._position, closing if closing >= 0 else limit)
         return self._line + self._data.count(b"\n", self._position, max(found, self._position))
 
     def _find(self, key: str, start: int, end: int) -> int:
         spelled = json.dumps(key, ensure_ascii=False).encode("utf-8", "backslashreplace")
-        found = self._data.find(spelled + b":", start, end)
-        return found if found >= 0 else self._data.find(spelled, start, end)
+        found = self._data.find(spelled, start, end)
+        while found >= 0 and not _COLON.match(self._data, found + len(spelled)):  # a value, not the key
+            found = self._data.find(spelled, found + 1, end)
+        return found

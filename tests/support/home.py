@@ -69,8 +69,9 @@ class Home:
     def command(self, line, listener=TERMINAL):
         """As typed in a terminal, or after /memories in the listener's chat."""
         terminal = listener is TERMINAL
+        program = "whos-listening" if terminal else "/memories"
         words = shlex.split(line.replace(os.sep, "/")) if terminal else line.split()
-        return table.run(self.gateway, replace(listener, route=None), words, terminal=terminal)
+        return table.run(self.gateway, replace(listener, route=None), words, program=program)
 
     def do(self, line, listener=TERMINAL):
         """A command that must succeed."""

@@ -75,10 +75,10 @@ def test_every_fault_is_listed_with_its_uid_field_and_line():
     assert '"007"' in lines[found[-2].line - 1]
 
 
-def test_the_list_of_faults_is_capped_and_a_bad_uid_is_not_quoted():
+def test_a_bad_uid_is_not_quoted():
     """A key could be anybody's text."""
     found = faults(with_hens({"memories": {HENS: {}, **{f"Has diabetes {n}": 1 for n in range(500)}}}))
-    assert len(found) == limits.MAX_FAULTS
+    assert sum(fault.field == "uid" for fault in found) == 500
     assert not any("diabetes" in str(fault) for fault in found)
 
 

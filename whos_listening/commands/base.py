@@ -8,6 +8,8 @@ from whos_listening.memory.gateway import Gateway
 from whos_listening.policy.access import Access
 from whos_listening.policy.listener import Listener
 
+SLASH = "/memories"
+
 
 class Need(Enum):
     """Who may run a command."""
@@ -34,7 +36,12 @@ class Call:
     access: Access
     args: tuple[str, ...]
     options: Mapping[str, str] = field(default_factory=dict)  # by name without dashes; a flag's value is ""
-    terminal: bool = False  # the command line, which may wait, draw progress and ask questions
+    program: str = SLASH  # what was typed before the command's words
+
+    @property
+    def terminal(self) -> bool:
+        """Whether this is a command line, which may wait, draw progress and ask questions."""
+        return self.program != SLASH
 
     @property
     def text(self) -> str:
@@ -42,7 +49,7 @@ class Call:
 
     def spell(self, words: str) -> str:
         """A command as it is typed where this one was."""
-        return spell(words, terminal=self.terminal)
+        return f"{self.program} {words}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,3 @@ class Command:
     run: Callable[[Call], Reply]
     need: Need = Need.OWNER
     diagnostic: bool = False  # runs even when the database does not open, and starts no sync
-
-
-def spell(words: str, *, terminal: bool) -> str:
-    return f"{'whos-listening' if terminal else '/memories'} {words}".rstrip()

@@ -34,7 +34,9 @@ def heard(call: Call) -> Reply:
         places.setdefault(_place(each), []).append(each)
     lines = [_describe(place, sent, ids) for place, sent in list(places.items())[:MAX_PLACES]]
     if len(places) > MAX_PLACES:
-        lines.append(f"And {len(places) - MAX_PLACES} more. `whos-listening heard --json` lists them all.")
+        lines.append(
+            f"And {len(places) - MAX_PLACES} more. `hermes whos-listening heard --json` lists them all."
+        )
     where = "" if access.alone else " in this chat"
     nothing = f"{wanted} has not been sent" if wanted else "No memory has been sent"
     return Reply(

@@ -21,7 +21,7 @@ from whos_listening.commands import (
     usage,
 )
 from whos_listening.commands import sync as sync_commands
-from whos_listening.commands.base import Call, Command, Need, Reply, spell
+from whos_listening.commands.base import SLASH, Call, Command, Need, Reply
 from whos_listening.commands.display import plural
 from whos_listening.errors import Refusal, StoreError, UsageError, WhosListeningError
 from whos_listening.memory import lookup, sync
@@ -66,16 +66,16 @@ COMMANDS: tuple[Command, ...] = (
 )
 
 
-def run(gateway: Gateway, listener: Listener, words: Sequence[str], *, terminal: bool = False) -> Reply:
+def run(gateway: Gateway, listener: Listener, words: Sequence[str], *, program: str = SLASH) -> Reply:
     """Whatever goes wrong comes back as a reply: a slash command that raises is passed on to the model."""
     try:
-        command, rest = _find(words or ["list"], terminal)
-        return _run(command, Call(gateway, listener, Access(), (), terminal=terminal), rest)
+        command, rest = _find(words or ["list"], program)
+        return _run(command, Call(gateway, listener, Access(), (), program=program), rest)
     except (WhosListeningError, SyncError) as error:
         return Reply(str(error), {"error": str(error)}, error.exit_status, failed=True)
     except Exception as error:
         log.error("a command failed: %s", type(error).__name__)  # its message might quote a memory
-        text = f"That failed unexpectedly ({type(error).__name__}). Run {spell('doctor', terminal=terminal)}."
+        text = f"That failed unexpectedly ({type(error).__name__}). Run {program} doctor."
         return Reply(text, {"error": text}, 1, failed=True)
 
 
@@ -110,7 +110,7 @@ def _unaliased(command: Command, call: Call) -> Call:
     return replace(call, args=(*named, *call.args[ids:]))
 
 
-def _find(words: Sequence[str], terminal: bool) -> tuple[Command, Sequence[str]]:
+def _find(words: Sequence[str], program: str) -> tuple[Command, Sequence[str]]:
     if words[0].lower() in ("-h", "--help") or (words[-1] == "--help" and "--" not in words):
         words = ["help", *(word for word in words if not word.startswith("-"))]
     elif words[0].startswith("--"):
@@ -119,7 +119,7 @@ def _find(words: Sequence[str], terminal: bool) -> tuple[Command, Sequence[str]]
     matches = [command for command in COMMANDS if typed[: len(_name(command))] == _name(command)]
     if not matches:
         near = hint(typed[0], {_name(command)[0] for command in COMMANDS})
-        raise UsageError(f"There is no such command.{near} See {spell('help', terminal=terminal)}")
+        raise UsageError(f"There is no such command.{near} See {program} help")
     command = max(matches, key=lambda command: len(_name(command)))
     return command, words[len(_name(command)) :]
 
@@ -158,4 +158,4 @@ def _refusal(command: Command, call: Call) -> Refusal:
     if command.need is Need.ADMIN:
         places = ", ".join(sorted(call.gateway.settings.admin_platforms)) or "none"
         return Refusal(f"{name} works only in the owner's own chats on admin_platforms ({places}).")
-    return Refusal(f"{name} works only in a terminal on the gateway: whos-listening {command.usage}")
+    return Refusal(f"{name} works only in a terminal on the gateway: hermes whos-listening {command.usage}")

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PATIENCE = 10.0  # seconds that a search waits for the model; a turn never waits for it
 _CATCH_UP = 0.05  # seconds that a turn waits for the vectors of the latest saves
 _CLOSE_PAIR = 0.87
-_INSTALL = "Run: whos-listening semantic install"
+_INSTALL = "Run: hermes whos-listening semantic install"
 
 _embedders: dict[Path, tuple[object, Embedder]] = {}
 _lock = threading.Lock()

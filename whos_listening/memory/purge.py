@@ -30,7 +30,7 @@ def purge(gateway: Gateway, ids: Sequence[MemoryId], scope: Scope) -> list[Fact]
     except StoreBusy:
         raise StoreBusy(
             "The text is deleted, but another process is reading the database, so its old bytes are still on "
-            "disk. Run `whos-listening purge` with no id to finish."
+            "disk. Run purge again with no id to finish."
         ) from None
     return list(doomed.values())
 

@@ -85,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     sub = command(
-        verify.verify, "list the faults by uid, field and line", "new.json --base old.json", "sources"
+        verify.verify, "list every fault by uid, field and line", "new.json --base old.json", "sources"
     )
     sub.add_argument("--strict", action="store_true", help="also fail what the earlier plugin would refuse")
     sub.add_argument("--github", action="store_true", help="print GitHub Actions annotations")

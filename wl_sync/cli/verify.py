@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 
 from wl_sync import sealing
 from wl_sync.cli import environment, history
@@ -13,7 +13,7 @@ from wl_sync.envelope import line_of
 from wl_sync.errors import SyncError, Unreachable
 from wl_sync.faults import Fault, InvalidDocument
 from wl_sync.keys import BadKey, Key, VerifyKey, parse_key
-from wl_sync.limits import COMPATIBLE_FILE_BYTES, MAX_FAULTS
+from wl_sync.limits import COMPATIBLE_FILE_BYTES
 from wl_sync.strict_json import BOM, Lines
 from wl_sync.terminal import Colour
 from wl_sync.text import is_portable
@@ -38,8 +38,7 @@ class Verdict:
     @property
     def summary(self) -> str:
         if self.faults:
-            capped = " or more" if len(self.faults) == MAX_FAULTS else ""
-            return counted(len(self.faults), "fault") + capped
+            return counted(len(self.faults), "fault")
         if self.records is None:
             return "sealed, and the signature is good; a verify key cannot check the records"
         kind = "sealed" if self.version == 3 else f"version {self.version}"
@@ -80,15 +79,14 @@ def _judge(text: str, key: Key | None, options: Namespace, console: Console) -> 
         return Verdict(name, _faults_of(error, data), unreachable=isinstance(error, Unreachable))
 
     found = chain(_unproven(now, key), _incompatible(now) if options.strict else ())
-    faults = [_with_line(fault, now) for fault in islice(found, MAX_FAULTS)]
+    faults = _with_lines(list(found), now)
     document, unreachable = now.document, False
     skipped = document.skipped if document else ()
     warnings = [replace(one, message=f"{one.message}; a sync drops this record") for one in skipped]
     if options.base is not None:
         try:
             base = _base(now, key, options, console)
-            lost = history.regressions(base, now)
-            faults += [_with_line(fault, now) for fault in islice(lost, MAX_FAULTS - len(faults))]
+            faults += _with_lines(list(history.regressions(base, now)), now)
             if now.envelope and document and not base.document:
                 warnings.append(Fault(None, "base", None, "it has a retired key, so no record was compared"))
         except SyncError as error:
@@ -146,14 +144,15 @@ def _incompatible(now: Contents) -> Iterator[Fault]:
             yield Fault(uid, "text", None, message)
 
 
-def _with_line(fault: Fault, now: Contents) -> Fault:
-    if fault.line:
-        return fault
-    if now.envelope:
-        return fault if fault.uid else replace(fault, line=line_of(now.data, fault.field))
-    lines = Lines(now.data)
-    line = lines.seek(fault.uid or fault.field)
-    return replace(fault, line=lines.within(fault.field) if fault.uid else line)
+def _with_lines(faults: list[Fault], now: Contents) -> list[Fault]:
+    records = Lines.of_records(now.data) if faults and not now.envelope else {}
+
+    def line(fault: Fault) -> int | None:
+        if fault.uid:
+            return records[fault.uid].within(fault.field) if fault.uid in records else None
+        return line_of(now.data, fault.field) if now.envelope else Lines(now.data).seek(fault.field)
+
+    return [replace(fault, line=fault.line or line(fault)) for fault in faults]
 
 
 def _described(fault: Fault) -> str:

@@ -6,7 +6,6 @@ import pytest
 
 from support.seals import FIRST, SECOND, edited
 from support.sync_files import HENS, KAYAK, VECTORS, plain, record, removed, saved, sealed
-from wl_sync.limits import MAX_FAULTS
 from wl_sync.sealing import retire, seal
 from wl_sync.text import fingerprint
 
@@ -47,12 +46,12 @@ def test_every_fault_is_listed_without_its_text(wl_sync):
     assert (told.status, path.read_bytes()) == (1, data)
 
 
-def test_a_capped_list_says_so(wl_sync):
-    """Past the limit, the summary does not claim to have counted them all."""
-    path = saved("bad.json", plain(*(replace(record(f"Fact {n}"), order=-1) for n in range(MAX_FAULTS + 1))))
+def test_however_many_faults_there_are_each_is_listed(wl_sync):
+    """Other commands give the first and a count."""
+    path = saved("bad.json", plain(*(replace(record(f"Fact {n}"), order=-1) for n in range(300))))
 
-    assert f"FAILED ({MAX_FAULTS} faults or more)" in wl_sync("verify", path).out
-    assert f"and at least {MAX_FAULTS - 1} more)" in wl_sync("show", path).err
+    assert wl_sync("verify", path).out.count("[order]") == 300
+    assert "and 299 more)" in wl_sync("show", path).err
 
 
 def test_merge_markers_are_named_with_their_line(wl_sync):

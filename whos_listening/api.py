@@ -1,13 +1,14 @@
 """Memories from Python, as the owner at this gateway's terminal."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from whos_listening.errors import Refusal
-from whos_listening.memory import edit, lookup, recall, sync
-from whos_listening.memory.changes import change
+from whos_listening.memory import edit, lookup, recall, repairs, sync
+from whos_listening.memory.changes import Step, change
 from whos_listening.memory.draft import Draft
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.importing.earlier_plugin import import_once
@@ -22,6 +23,7 @@ from whos_listening.store.memories import Fact, Provenance
 
 __all__ = ["Entry", "Memory", "Proposal"]
 
+T = TypeVar("T")
 _PUSH_WAIT = 20.0
 
 
@@ -69,12 +71,10 @@ class Memory:
 
     def add(self, text: str, tier: str | None = None, *, domain: str = PERSONAL) -> Entry:
         """Save a memory with no checks. It is Private by default, except on a Shared gateway."""
-        gateway = self._gateway()
-        with change(gateway, Actor.USER) as step:
-            _require_owner(gateway, step.tx)
-            fact = edit.add(step, text, parse_domain(domain), _tier(tier), Provenance(Actor.USER, "Python"))
-        sync.push_soon(gateway)
-        return _entry(fact)
+        source = Provenance(Actor.USER, "Python")
+        return _entry(
+            self._change(lambda step: edit.add(step, text, parse_domain(domain), _tier(tier), source))
+        )
 
     def propose(self, text: str, tier: str | None = None, *, domain: str = PERSONAL) -> Proposal:
         """Save as an assistant would, through every check. No model can be asked, so sharing waits for the owner."""
@@ -83,7 +83,7 @@ class Memory:
             access = gateway.access(tx, TERMINAL)
         source = Provenance(Actor.ASSISTANT if access.owner else Actor.GUEST, "Python", access.who)
         draft = Draft(cleaned(text), source, _tier(tier), parse_domain(domain), guest=not access.owner)
-        saved = save(gateway, Turn(TERMINAL), draft)
+        saved = repairs.past_damage(gateway.database, lambda: save(gateway, Turn(TERMINAL), draft))
         sync.push_soon(gateway)
         heard = saved.fact if saved.fact and saved.fact.within(access.hears) else None
         return Proposal(saved.outcome.value, _entry(heard) if heard else None)
@@ -96,11 +96,19 @@ class Memory:
             return [_entry(fact) for fact in recall.search(gateway, tx, hears, query, max(limit, 0))]
 
     def forget(self, id: str) -> None:
+        self._change(lambda step: edit.forget(step, lookup.require(step.tx, MemoryId.parse(id), EVERYTHING)))
+
+    def _change(self, work: Callable[[Step], T]) -> T:
         gateway = self._gateway()
-        with change(gateway, Actor.USER) as step:
-            _require_owner(gateway, step.tx)
-            edit.forget(step, lookup.require(step.tx, MemoryId.parse(id), EVERYTHING))
+
+        def as_owner() -> T:
+            with change(gateway, Actor.USER) as step:
+                _require_owner(gateway, step.tx)
+                return work(step)
+
+        result = repairs.past_damage(gateway.database, as_owner)
         sync.push_soon(gateway)
+        return result
 
     def _gateway(self) -> Gateway:
         return Gateway.at(self._home)

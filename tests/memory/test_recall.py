@@ -92,12 +92,34 @@ def test_small_talk_and_other_subjects_add_no_match(home, message):
         ),
         ("Takes metformin twice a day", "Is it fine to drink alcohol with metformin?"),
         ("Is allergic to penicillin", "What were my allergies again?"),
+        ("Is vegetarian", "Plan a vegetarian dinner for six people this Saturday, with wine and dessert"),
+        ("Has asthma", "Is running in the cold safe with asthma? The forecast for the marathon looks grim"),
+        ("Works as a nurse at the county hospital", "where do I work"),
+        ("Favourite colour is teal", "what's my favorite color?"),
+        ("Email address is jo@example.org", "what's my e-mail"),
+        ("The wifi network is called Hobbiton", "what is the wi-fi called"),
+        ("猫を二匹飼っている", "うちの猫が元気がないんだけど、どうしたらいい"),
+        ("猫を二匹飼っている", "私の猫が元気がないんだけど、どうしたらいい"),
+        ("딸 이름은 지우다", "내 딸 생일 선물 추천해줘"),
     ],
 )
 def test_one_telling_word_opens_the_gate(home, memory, message):
     """A name, an identifier, something of the speaker's, or the subject of a brief memory."""
     fill(home, [memory, *chatter(40)])
     assert matched(home, message) == [memory]
+
+
+@pytest.mark.parametrize(
+    ("memory", "message"),
+    [
+        ("Works as a nurse", "That works"),
+        ("Drives a Corolla", "Compare tape, optical discs and a spinning drive for cheap archival storage"),
+    ],
+)
+def test_a_terse_memorys_verb_does_not_open_the_gate(home, memory, message):
+    """It is not what the memory is about."""
+    fill(home, [memory, *chatter(40)])
+    assert matched(home, message) == []
 
 
 def test_a_search_has_no_gate(home):

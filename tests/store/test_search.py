@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.home import Home
 from support.recalling import chatter, fill, found, matched, spoil_first_page
+from whos_listening import Memory
 from whos_listening.errors import StoreError
 from whos_listening.memory import background
 from whos_listening.policy.terms import Scope, Tier
@@ -181,3 +183,63 @@ def test_a_posting_is_a_set_of_rows(offsets):
     bitmap = bytearray(postings.BLOCK // 4)
     postings.paint(bitmap, 1, posting)
     assert int.from_bytes(bitmap, "little") == sum(1 << postings.BLOCK + offset for offset in expected)
+
+
+WRITERS = {
+    "a command": lambda home: home.do("add Has a kayak"),
+    "the tool": lambda home: home.tool("remember", text="Has a kayak"),
+    "Python": lambda home: Memory.open(home.path).add("Has a kayak"),
+    "a checked save": lambda home: Memory.open(home.path).propose("Has a kayak"),
+}
+
+
+@pytest.mark.parametrize("table", ["search_terms", "search_postings"])
+@pytest.mark.parametrize("writer", WRITERS)
+def test_an_unreadable_page_of_the_index_stops_no_save(hens, writer, table):
+    """It is saved once, with no search to find the damage first."""
+    spoil_first_page(hens, table)
+    WRITERS[writer](hens)
+    assert [fact.text for fact in hens.facts()[41:]] == ["Has a kayak"]
+    assert sound(hens)
+
+
+@pytest.mark.parametrize("table", ["search_terms", "search_postings", "search_vectors"])
+def test_an_unreadable_page_of_the_index_stops_no_forget_or_purge(hens, table):
+    """And the purge leaves nothing."""
+    fill(hens, ["Breeds axolotls"])
+    spoil_first_page(hens, table)
+    hens.do("forget S42")
+    spoil_first_page(hens, table)
+    hens.do("purge S42")
+    assert b"xolotl" not in on_disk(hens)
+    assert sound(hens)
+
+
+def test_an_unreadable_page_of_the_index_stops_no_arriving_forget(tmp_path):
+    """The sync that brings it repairs the index."""
+    (tmp_path / "remote").mkdir()
+    here, there = (Home(tmp_path / str(n), seed=n, sync={"repo": str(tmp_path / "remote")}) for n in (1, 2))
+    here.do("add shared Keeps three hens")
+    there.do("sync")
+    here.do("forget S1")
+    spoil_first_page(there, "search_postings")
+    there.do("sync")
+    assert there.statuses() == {"S1": "forgotten"}
+    here.close()
+    there.close()
+
+
+def test_doctor_mends_an_unreadable_page_of_vectors(hens):
+    """They are derived data, so nobody is sent to a backup."""
+    spoil_first_page(hens, "search_vectors")
+    assert "Its search index was rebuilt." in hens.command("doctor").text
+
+
+@pytest.mark.parametrize("table", ["memories", "events"])
+def test_a_save_repairs_nothing_but_the_index(hens, table):
+    """Other damage refuses it, and the file stays as it is."""
+    spoil_first_page(hens, table)
+    before = hens.gateway.database.path.read_bytes()
+    assert "is damaged" in hens.command("add Has a kayak").text
+    hens.close()
+    assert hens.gateway.database.path.read_bytes() == before

@@ -24,7 +24,7 @@ from whos_listening.commands import sync as sync_commands
 from whos_listening.commands.base import SLASH, Call, Command, Need, Reply
 from whos_listening.commands.display import plural
 from whos_listening.errors import Refusal, StoreError, UsageError, WhosListeningError
-from whos_listening.memory import lookup, sync
+from whos_listening.memory import lookup, repairs, sync
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.importing.earlier_plugin import import_once
 from whos_listening.policy.access import Access, access
@@ -93,7 +93,9 @@ def _run(command: Command, call: Call, words: Sequence[str]) -> Reply:
         return command.run(call)
     sync.sync_if_due(call.gateway, SYNC_WAIT)
     # A revoke may have come while we waited.
-    reply = command.run(replace(call, access=_access(command, call)))
+    reply = repairs.past_damage(
+        call.gateway.database, lambda: command.run(replace(call, access=_access(command, call)))
+    )
     sync.push_soon(call.gateway, PUSH_WAIT if call.terminal else 0)
     if call.terminal and (unsent := sync.unsent(call.gateway)):
         waiting = plural(unsent, "change is", "changes are")

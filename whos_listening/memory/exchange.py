@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from whos_listening.errors import Refusal
-from whos_listening.memory import arrivals
+from whos_listening.memory import arrivals, repairs
 from whos_listening.memory.arrivals import Fate
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.replica import StoreReplica
@@ -66,7 +66,7 @@ def sync_now(gateway: Gateway, domain: str, progress: Progress | None = None) ->
             if state.failure is None or state.failure.until <= failure.at:  # A cool-down must run its course.
                 holdings.state = replace(state, failure=failure)
         raise
-    return run(gateway, replace(engine, progress=progress))
+    return repairs.past_damage(gateway.database, lambda: run(gateway, replace(engine, progress=progress)))
 
 
 def run(gateway: Gateway, engine: Engine, first: Callable[[], Outcome] | None = None) -> Report:

@@ -8,7 +8,7 @@ import logging
 from dataclasses import replace
 
 from whos_listening.errors import Refusal, WhosListeningError
-from whos_listening.memory import sync, tools
+from whos_listening.memory import repairs, sync, tools
 from whos_listening.memory.changes import change
 from whos_listening.memory.draft import Draft
 from whos_listening.memory.gateway import Gateway
@@ -59,7 +59,7 @@ def _follow(gateway: Gateway, turn: Turn, write: Write, previous: str) -> str:
             draft = replace(draft, replaces=old, hold=_out_of_reach(old, access))
         else:
             _forget(gateway, turn, access, old)
-    return save(gateway, turn, draft).outcome
+    return repairs.past_damage(gateway.database, lambda: save(gateway, turn, draft)).outcome
 
 
 def _forget(gateway: Gateway, turn: Turn, access: Access, old: Fact) -> str:

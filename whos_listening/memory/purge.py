@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from whos_listening.errors import Refusal, StoreBusy
-from whos_listening.memory import lookup
+from whos_listening.memory import lookup, repairs
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.history import predecessors
 from whos_listening.memory.undo import note_purge
@@ -26,7 +26,7 @@ def purge(gateway: Gateway, ids: Sequence[MemoryId], scope: Scope) -> list[Fact]
         if doomed:
             note_purge(tx)
     try:
-        gateway.database.scrub()
+        repairs.past_damage(gateway.database, gateway.database.scrub)
     except StoreBusy:
         raise StoreBusy(
             "The text is deleted, but another process is reading the database, so its old bytes are still on "

@@ -29,6 +29,7 @@ _COVERED_BY_SEVERAL = 0.4
 _COVERED_IF_PERSONAL = 0.3
 _COVERED_IF_BRIEF = 0.18
 _BRIEF = 5  # words of a memory for each one matched: "Keeps three hens" is about hens
+_TERSE = 4  # words of a memory: "asthma" is all of "Has asthma", however much else a message says
 _WORDS_TO_COVER = 6  # a longer message is not expected to be about one thing
 
 _MEANING = 0.7  # its share of a blended score
@@ -148,14 +149,18 @@ class Matcher:
         return telling > 0 and covered >= (_COVERED_BY_SEVERAL if telling > 1 else _COVERED)
 
     def _anchored(self, text: str) -> bool:
-        """Whether the two share a name, an identifier, or something that the speaker calls their own."""
-        for term in filter(self._places.__contains__, terms.in_order(text)):
+        """Whether the two share a name, an identifier, something of the speaker's or a terse memory's point."""
+        written = terms.in_order(text)
+        point = written[1:] if len(written) <= _TERSE else ()
+        for term in filter(self._places.__contains__, written):
             place, like = self._places[term]
             word = self._query.words[place]
             if word.identifier or (word.owned and word.kind is not Kind.LIGHT):
                 return True
+            if word.kind is not Kind.WORD or like != SAME:
+                continue
             # A first word has a capital anyway, so then the message must show that it is a name.
-            if word.kind is Kind.WORD and like == SAME and _is_name(term, text if word.capital else text[1:]):
+            if term in point or _is_name(term, text if word.capital else text[1:]):
                 return True
         return False
 

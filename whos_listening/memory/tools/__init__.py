@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from whos_listening.errors import Refusal, WhosListeningError
-from whos_listening.memory import lookup, sync
+from whos_listening.memory import lookup, repairs, sync
 from whos_listening.memory.answers import Answer, failure
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.tools.arguments import Arguments
@@ -33,7 +33,8 @@ def call(gateway: Gateway, turn: Turn, name: str, arguments: Mapping[str, object
             )
         if tool is not recall and not turn.main:
             raise Refusal("Only the main chat can change memories. This run can only recall them.")
-        answer = tool(gateway, turn, Arguments(_unaliased(gateway, turn, arguments)))
+        given = Arguments(_unaliased(gateway, turn, arguments))
+        answer = repairs.past_damage(gateway.database, lambda: tool(gateway, turn, given))
     except (WhosListeningError, SyncError) as error:
         return _refused(gateway, turn, str(error))
     except Exception as error:

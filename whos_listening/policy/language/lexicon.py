@@ -36,6 +36,7 @@ class Unspaced:
 
     cut: re.Pattern[str]  # splits a run into pieces and the function words between them
     own: frozenset[str]
+    me: frozenset[str]
     grammar: frozenset[str]
 
 
@@ -47,10 +48,11 @@ def languages() -> tuple[Language, ...]:
 @cache
 def unspaced() -> Unspaced:
     lists = {name: words.split() for name, words in _tables()["unspaced"].items()}
-    cuts = sorted(lists["own"] + lists["grammar"], key=len, reverse=True)
+    cuts = sorted(lists["own"] + lists["me"] + lists["grammar"], key=len, reverse=True)
     return Unspaced(
         cut=re.compile(f"({'|'.join(cuts)})"),
         own=frozenset(lists["own"] + lists["own_words"]),
+        me=frozenset(lists["own"] + lists["own_words"] + lists["me"] + lists["me_words"]),
         grammar=frozenset(word for words in lists.values() for word in words),
     )
 

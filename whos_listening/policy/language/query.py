@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import groupby
@@ -17,6 +17,7 @@ MAX_CHARACTERS = 4000
 MAX_WORDS = 64
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_ASKS_ABOUT_SELF = re.compile(r"\b(?:do|did) (?:i|we) ", re.IGNORECASE)
 
 
 class Kind(IntEnum):
@@ -60,6 +61,8 @@ def read(message: str, *, keep_grammar: bool = False) -> Query:
     words = tuple(distinct.values())
     if len(words) > MAX_WORDS:
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
+    elif len(words) == 1 and words[0].kind is Kind.LIGHT and _ASKS_ABOUT_SELF.search(message):
+        words = (replace(words[0], kind=Kind.COMMON),)  # "Where do I work?" is no small talk
     latin = len(terms) if message.isascii() else sum(lexicon.script_of(term) == "LATIN" for term in terms)
     return Query(message, words, reader.personal, reader.likely[0].name == ENGLISH and 2 * latin > len(terms))
 
@@ -79,6 +82,7 @@ class _Reader:
         self.keep_grammar = keep_grammar
         self.personal = False
         self._owning = 0  # how many more words the last "my" reaches
+        self._after_me = False  # Japanese makes "my" of "I" and a particle
 
     def words(self, sentence: list[str]) -> Iterator[Word]:
         self._owning = 0
@@ -89,10 +93,11 @@ class _Reader:
                 continue
             parts = token_terms(token)
             capital = position > 0 and token[0].isupper() and not shouting
+            name = capital and token[1:].islower()
             for at, term in enumerate(parts, 1):
-                if word := self._word(
-                    term, capital, joined=at == len(parts) > 1, name=capital and token[1:].islower()
-                ):
+                if at < len(parts) and _is_fragment(term):
+                    yield Word(forms(term), Kind.SPAN)
+                elif word := self._word(term, capital, joined=at == len(parts) > 1, name=name):
                     yield word
 
     def _word(self, term: str, capital: bool, *, joined: bool, name: bool) -> Word | None:
@@ -115,13 +120,22 @@ class _Reader:
         function = lexicon.unspaced()
         for piece in [run] if self.keep_grammar else filter(None, function.cut.split(run)):
             if piece in function.grammar and not self.keep_grammar:
-                self.personal |= piece in function.own
+                self.personal |= piece in function.me
+                self._owning = piece in function.own or (piece == "の" and self._after_me)
+                self._after_me = piece in function.me
                 continue
             grams = token_terms(piece)
             han, hiragana = (re.match(f"[{script}]", piece) for script in (HAN, HIRAGANA))
+            owned = piece[:2] if self._owning > 0 else ""
+            self._owning, self._after_me = 0, False
             for gram in grams:
                 spans = len(gram) > 1 if han else hiragana and len(piece) > 3
-                yield Word(forms(gram), Kind.SPAN if spans else Kind.GRAM)
+                yield Word(forms(gram), Kind.SPAN if spans else Kind.GRAM, owned=gram == owned)
+
+
+def _is_fragment(part: str) -> bool:
+    """The "e" of "e-mail" is no word, but the "to" of "to-do" is."""
+    return part.isalpha() and (len(part) == 1 or (len(part) == 2 and not lexicon.likeliest([part])))
 
 
 @lru_cache(maxsize=8192)

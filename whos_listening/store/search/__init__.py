@@ -87,6 +87,7 @@ def is_sound(tx: Transaction) -> bool:
     try:
         with noticing_damage():
             index.verify(tx)
+            vectors.read_all(tx)
     except Damaged:
         return False
     return True

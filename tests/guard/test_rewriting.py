@@ -224,4 +224,4 @@ def test_the_shapes_that_hermes_builds_are_understood():
         closed = json.dumps(rewriting.rewrite(Transcript(request), Plan()))
         assert "wl-ref" not in closed
         assert "memory-context" not in closed
-        assert Transcript(request).exchanges[1].pieces[0].is_summary
+        assert Transcript(request).exchanges[1].pieces[0].is_relayed

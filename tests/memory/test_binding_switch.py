@@ -152,6 +152,23 @@ def test_a_summary_is_nobodys_own(home):
     assert "wheezes" in chat.sent
 
 
+@pytest.mark.parametrize(
+    "report",
+    [
+        "[ASYNC DELEGATION COMPLETE]\nGoal: find an asthma clinic\nDone.",
+        "[IMPORTANT: Background process 7 exited.\nCommand: grep asthma notes\nDone.]",
+        "[Cron delivery: reminder]\nYour asthma review is due.\nDone.",
+    ],
+)
+def test_a_report_on_earlier_work_is_not_the_users_message(home, report):
+    """Hermes starts a turn with it, on whichever route the chat has reached by then."""
+    chat = home.chat()
+    private_turn(chat)
+    sent = chat.turn(CLOUD, report)
+    assert "asthma" not in sent.lower()
+    assert "Done." in sent
+
+
 def test_a_message_that_got_no_answer_is_not_the_next_routes_own(home):
     """Hermes joins it to the next message."""
     chat = home.chat()

@@ -204,7 +204,7 @@ class _Rewriter:
             text = self._plan.brief.redact(self._untagged(text))
         if treatment is Treatment.DROP and self._plan.withholds_message:
             return MESSAGE_WITHHELD
-        if treatment is Treatment.DROP and piece.is_summary:
+        if treatment is Treatment.DROP and piece.is_relayed:
             text = marks.without_summary(text)
         parts: list[str] = []
         done = 0

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from whos_listening.guard import calls, trees
 from whos_listening.guard.calls import Tool
-from whos_listening.guard.marks import SUMMARY_MARKS, TASKS_MARK, WITHHELD
+from whos_listening.guard.marks import REPORT_MARKS, SUMMARY_MARKS, TASKS_MARK, WITHHELD
 from whos_listening.guard.trees import REMOVE, Path
 
 Request: TypeAlias = dict[str, Any]
 
 _SYSTEM = ("system", "developer")
-_COMPRESSED = (*SUMMARY_MARKS, TASKS_MARK)
+_RELAYED = (*SUMMARY_MARKS, TASKS_MARK, *REPORT_MARKS)
 _THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning", "compaction"})
 # Any other field of an assistant's message counts as thinking: each provider has its own name for that.
 _REPLY_FIELDS = frozenset({"role", "content", "tool_calls", "name", "id", "type", "status", "phase"})
@@ -43,10 +43,10 @@ class Piece(NamedTuple):
     call: Any = None  # for a call and its result, the call's arguments
 
     @property
-    def is_summary(self) -> bool:
-        """Hermes wrote it when compressing, from turns that anyone may have taken part in."""
+    def is_relayed(self) -> bool:
+        """Hermes wrote it, as a summary or a report, from turns that anyone may have taken part in."""
         prose = self.kind is Kind.SAID or self.kind is Kind.REPLY
-        return prose and "[" in self.value and any(mark in self.value for mark in _COMPRESSED)
+        return prose and "[" in self.value and any(mark in self.value for mark in _RELAYED)
 
 
 @dataclass

@@ -52,7 +52,7 @@ class Attendance:
         self._note(self.new)
 
     def is_own(self, exchange: Exchange) -> bool:
-        return self.was_alone(exchange) and not any(piece.is_summary for piece in exchange.pieces)
+        return self.was_alone(exchange) and not any(piece.is_relayed for piece in exchange.pieces)
 
     def was_alone(self, exchange: Exchange) -> bool:
         return self._audiences.get(exchange.key) == {self._me}

@@ -3,6 +3,7 @@
 import json
 import socket
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -249,3 +250,25 @@ def test_a_command_that_fails_replies_without_its_message(home):
 
     assert "failed (ValueError)" in reply
     assert "lithium" not in reply
+
+
+def test_after_a_repeated_save_the_command_line_and_a_sync_write_at_once(hermes, local, tmp_path):
+    """The repeat leaves no transaction open in Hermes, and neither process loses a write."""
+    home, peer = hermes.profile(), hermes.profile()
+    for each in (home, peer):
+        each.settings(sync={"repo": str(tmp_path)})
+    home.chat(local).say("Hello", remember("Plays the oboe"), remember("Plays the oboe"))
+    with closing(sqlite3.connect(home.folder / "memories.db", timeout=10)) as other:
+        other.execute("BEGIN IMMEDIATE")
+    arriving, typed = ({f"Owns {number} {what}" for number in range(8)} for what in ("goats", "kites"))
+    for text in arriving:
+        peer.add(text, tier="shared")
+    peer.cli("sync")
+
+    with ThreadPoolExecutor(1) as pool:
+        syncs = pool.submit(lambda: [home.slash("sync") for _ in typed])
+        for text in typed:
+            home.cli("add", text)
+
+    assert all(reply.startswith(("Synced", "Already up to date")) for reply in syncs.result())
+    assert sorted(text for _, text in home.facts().values()) == sorted({"Plays the oboe", *arriving, *typed})

@@ -64,6 +64,46 @@ def test_a_list_as_people_save_it(home, data):
     )
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "## Allergies\n- Peanuts\n- Shellfish",
+        "# of children: 3",
+        "Deploy:\n# as root\nmake it",
+        "2019. Moved to Porto",
+        "12. M\u00e4rz ist ihr Geburtstag",
+    ],
+)
+def test_an_entry_of_hermes_keeps_every_word(home, entry):
+    """Whatever in it looks like Markdown, or like JSON at the file's start."""
+    bring(home, "MEMORY.md", f'["a"] is a list\n\u00a7\n{entry}')
+    assert texts(home) == ['["a"] is a list', " ".join(entry.split())]
+
+
+@pytest.mark.parametrize("name", ["facts.md", "USER.md"])
+def test_an_item_keeps_the_heading_that_gives_it_meaning(home, name):
+    """A title is skipped, and the report says so."""
+    outline = "# Ada\n## Allergies\n- Peanuts\n\n## Likes\n- Figs\n- Teas:\n  - Green\n  - Mint\n- Rowing\n"
+    assert "Skipped as a heading: line 1\n" in bring(home, name, outline).text
+    likes = ["Figs", "Teas: Green", "Teas: Mint", "Rowing"]
+    assert texts(home) == ["Allergies: Peanuts", *(f"Likes: {like}" for like in likes)]
+
+
+def test_a_list_keeps_its_years_and_is_not_taken_for_json(home):
+    """Neither an empty box nor a year is syntax."""
+    bring(home, "facts.txt", "[ ] Learn to sail\n2019. Moved to Porto\n")
+    assert texts(home) == ["[ ] Learn to sail", "2019. Moved to Porto"]
+
+
+def test_one_refused_file_stops_them_all(home, tmp_path):
+    """The refusal would otherwise hide what came in before it."""
+    (tmp_path / "facts.txt").write_text("Rows")
+    assert (home.command(f"import {tmp_path / 'facts.txt'} {tmp_path / 'gone'}").status, home.facts()) == (
+        1,
+        [],
+    )
+
+
 def test_a_year_of_built_in_memory_with_one_latin_1_byte(home):
     """That entry is reported by its line, the rest come in, the files stay, and a second run adds none."""
     folder = home.path / "memories"
@@ -222,6 +262,13 @@ def test_an_export_round_trips(home, other):
     assert other.command(f"import {first}").data[0]["added"] == 0
 
 
+def test_an_export_is_not_put_in_another_domain(home, other):
+    """Ignoring the option would open its Shared memories to whoever hears `personal`."""
+    home.do("add shared Rows")
+    reply = other.command(f"import --domain family {exported(home)}")
+    assert (reply.status, "own domains" in reply.text, other.facts()) == (1, True, [])
+
+
 def test_an_exports_keywords_are_read_in_any_case(home, other):
     """As an editor of the file may write them."""
     for line in ("add shared Rows", "add Has asthma", "forget P1"):
@@ -369,6 +416,13 @@ def test_the_earlier_plugins_first_version(home):
         old.commit()
     assert "Rows" in home.do("show '#4'")
     assert home.statuses() == {"S1": "active", "P1": "forgotten"}
+
+
+def test_doctor_names_what_the_automatic_import_left_out(home, earlier):
+    """By its number, never its text."""
+    row = earlier.memory("P8", "Has gout. " * 60)
+    text = home.command("doctor").text
+    assert (f"Not imported: memory #{row}" in text, "gout" in text) == (True, False)
 
 
 def test_a_newer_store_of_the_earlier_plugin_is_named_by_doctor(home, earlier):

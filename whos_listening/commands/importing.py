@@ -39,6 +39,9 @@ def describe(reports: Mapping[Path, Report], *, dry_run: bool) -> Iterator[str]:
         details = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
         added = f"{plural(report.added, 'memory', 'memories')} {'to add' if dry_run else 'added'}"
         yield f"{safe(file.name)}: {added}{details}."
+        if lines := report.headings:
+            more = ", ..." * (len(lines) > _PROBLEMS_SHOWN)
+            yield f"  Skipped as a heading: line {', '.join(map(str, lines[:_PROBLEMS_SHOWN]))}{more}"
         yield from (f"  {problem}" for problem in report.problems[:_PROBLEMS_SHOWN])
 
 
@@ -53,6 +56,8 @@ def _import(call: Call) -> Reply:
     dry_run, domain = "dry-run" in call.options, parse_domain(call.options.get("domain", PERSONAL))
     with call.gateway.database.read() as tx:
         doubt = doubt_about_domain(call.gateway, tx, domain, call.access.hears)
+    if len(files) > 1 and not dry_run:  # so that a refusal of the last does not hide that the first came in
+        import_files(call.gateway, files, domain=domain, dry_run=True)
     reports = import_files(call.gateway, files, domain=domain, dry_run=dry_run)
     if not (call.terminal or call.access.hears.private):  # the counts would say which Private memories exist
         done = "Checked; nothing was changed." if dry_run else "Imported as Private. See them in a local app."

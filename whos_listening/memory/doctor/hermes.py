@@ -11,6 +11,7 @@ from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.hermes_config import names, section
 from whos_listening.memory.installation import PLUGIN, Installed
 from whos_listening.policy.routes import Route, classify
+from whos_listening.policy.terms import Tier
 
 _WITHOUT_GUARD = (
     "so no model gets Private memories, and what the assistant saves stays readable in Hermes' chats."
@@ -33,7 +34,7 @@ def examine(gateway: Gateway) -> Iterator[Finding]:
     yield _provider(config)
     yield _guard(gateway, config)
     yield _tools(config)
-    yield _built_in(config)
+    yield _built_in(gateway, config)
     yield from _routes(gateway, config)
 
 
@@ -92,14 +93,16 @@ def _tools(config: Config) -> Finding:
     return Finding("Tools", Level.OK, "The memory toolset is on.")
 
 
-def _built_in(config: Config) -> Finding:
+def _built_in(gateway: Gateway, config: Config) -> Finding:
     if not (switches := built_in_switches(config)):
         return Finding("Built-in memory", Level.OK, "Off.")
     detail = "It is on, and what MEMORY.md and USER.md hold goes to every model and chat."
     commands = " && ".join(f"hermes config set memory.{name} false" for name in switches)
-    return Finding(
-        "Built-in memory", Level.NOTE, detail, f"Import it with /memories import, then run: {commands}"
+    keeps_private = gateway.settings.gateway is Tier.PRIVATE
+    first = (
+        "Import it with /memories import" if keeps_private else "Add what may be Shared with /memories add"
     )
+    return Finding("Built-in memory", Level.NOTE, detail, f"{first}, then run: {commands}")
 
 
 def _routes(gateway: Gateway, config: Config) -> Iterator[Finding]:

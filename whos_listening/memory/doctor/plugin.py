@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from whos_listening.memory import meaning, review, sync, sync_status
 from whos_listening.memory.doctor.findings import Finding, Level
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.importing.earlier_plugin import import_once
+from whos_listening.memory.importing.earlier_plugin import FILE, import_once, left_out
 from whos_listening.memory.judges import judge_status
 from whos_listening.memory.sync_status import Standing
 from whos_listening.policy.settings import Judge, Source
@@ -56,6 +56,9 @@ def store(gateway: Gateway, scope: Scope, host_wait: float) -> Iterator[Finding]
     yield Finding("Database", Level.OK, "Sound." if sound else "Sound. Its search index was rebuilt.")
     if why := import_once(gateway):
         yield Finding("Earlier plugin", Level.PROBLEM, f"Its memories are not imported. {why}")
+    elif lost := left_out(gateway):
+        fix = f"Add them again yourself. This note ends when you remove {FILE}."
+        yield Finding("Earlier plugin", Level.NOTE, f"Not imported: {lost}", fix)
     if waiting:
         yield Finding("Review", Level.NOTE, f"Waiting for you: {waiting}.", "See: /memories review")
     else:
@@ -64,12 +67,18 @@ def store(gateway: Gateway, scope: Scope, host_wait: float) -> Iterator[Finding]
     if not domains:
         yield Finding("Sync", Level.OK, "Off.")
     for domain in domains:
-        yield from _sync(sync_status.standing(gateway, domain, ask_host=host_wait / len(domains)))
+        standing = sync_status.standing(gateway, domain, ask_host=host_wait / len(domains))
+        yield from _sync(standing, has_key=bool(gateway.secret(standing.settings.key_secret)))
 
 
-def _sync(standing: Standing) -> Iterator[Finding]:
+def _sync(standing: Standing, *, has_key: bool) -> Iterator[Finding]:
     subject = "Sync" if standing.domain == PERSONAL else f"Sync of {standing.domain}"
     problems = list(standing.problems())
+    if standing.seal and not has_key and not problems:
+        problems.append(
+            f"The file is sealed, and {standing.settings.key_secret} is not set here. "
+            "If Hermes has it, restart Hermes; in a terminal, run: hermes whos-listening doctor"
+        )
     yield from (Finding(subject, Level.PROBLEM, problem) for problem in problems)
     yield from (Finding(subject, Level.NOTE, warning) for warning in standing.warnings())
     if unsent := sum(standing.unsent.values()):

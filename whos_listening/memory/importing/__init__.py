@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from whos_listening.errors import Refusal
@@ -17,7 +18,7 @@ __all__ = ["Options", "Report", "built_in_files", "import_file"]
 MAX_BYTES = 256 * 1024 * 1024
 BUILT_IN = ("MEMORY.md", "USER.md")
 
-_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\]])')
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:["{]|\]\s*$))')
 
 
 def built_in_files(home: Path) -> list[Path]:
@@ -36,12 +37,13 @@ def import_file(gateway: Gateway, path: Path, options: Options) -> Report:
             f"{path.name} is not text: line {line} holds a zero byte. "
             "Remove it, or import a list, a memory file, a JSON export or a memory database."
         )
-    if path.suffix.lower() == ".json" or _JSON.match(text):
+    memory_file = path.name.upper() in map(str.upper, BUILT_IN)
+    if path.suffix.lower() == ".json" or (_JSON.match(text) and not memory_file):
         return archive.restore(gateway, portable.read(_json(data, path.name), path.name), options)
-    items = lists.items(text, memory_file=path.name.upper() in map(str.upper, BUILT_IN))
-    return loose.add(
-        gateway, [loose.Entry(f"line {item.line}", item.text) for item in items], path.name, options
-    )
+    items = lists.items(text, memory_file=memory_file)
+    entries = [loose.Entry(f"line {item.line}", item.text) for item in items if not item.heading]
+    report = loose.add(gateway, entries, path.name, options)
+    return replace(report, headings=[item.line for item in items if item.heading])
 
 
 def _content(gateway: Gateway, path: Path) -> bytes:
@@ -69,7 +71,8 @@ def _database(gateway: Gateway, path: Path, options: Options) -> Report:
     if facts is None or not all("content" in row and "fact_id" in row for row in facts):
         raise Refusal(f"{path.name} is neither holographic's database nor the earlier plugin's.")
     entries = [
-        loose.Entry(f"fact {row['fact_id']}", str(row["content"]), row.get("created_at")) for row in facts
+        loose.Entry(f"fact {row['fact_id']}", str(row["content"] or ""), row.get("created_at"))
+        for row in facts
     ]
     return loose.add(gateway, entries, path.name, options)
 

@@ -6,6 +6,7 @@ Shared records keep their order, so that an old archive revives nothing that was
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from whos_listening.errors import Refusal
 from whos_listening.memory import edit
 from whos_listening.memory.changes import Past, Step
 from whos_listening.memory.gateway import Gateway
@@ -14,7 +15,7 @@ from whos_listening.memory.replica import StoreReplica
 from whos_listening.memory.rules import check_writable, is_forgotten
 from whos_listening.policy.grants import Grants
 from whos_listening.policy.status import LIVE, Status
-from whos_listening.policy.terms import MemoryId, Tier
+from whos_listening.policy.terms import PERSONAL, MemoryId, Tier
 from whos_listening.store import grants, memories, records, tombstones
 from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor
@@ -37,6 +38,8 @@ class Archive:
 
 
 def restore(gateway: Gateway, archive: Archive, options: Options) -> Report:
+    if options.domain != PERSONAL:
+        raise Refusal("These memories keep their own domains. Import them without --domain, then use `move`.")
     for domain in {fact.domain for fact in archive.facts if fact.tier is Tier.PRIVATE}:
         check_writable(gateway.settings, domain, Tier.PRIVATE)
     with gateway.database.read() if options.dry_run else gateway.database.write() as tx:

@@ -36,6 +36,7 @@ NEWEST_VERSION = 9
 TABLES = ("memories", "tombstones", "events", "withdrawals", "display_id_state", "outside_content", "meta")
 
 _DONE = "imported.memories.sqlite"
+_LEFT_OUT = "imported.memories.sqlite.left_out"
 _WAITED = "it was waiting in the earlier plugin"
 _ACTORS = {actor.value: actor for actor in Actor}
 _WIRE = {Status.ACTIVE: RecordStatus.ACTIVE, Status.FORGOTTEN: RecordStatus.FORGOTTEN}
@@ -51,6 +52,12 @@ def import_once(gateway: Gateway) -> str:
         log.warning("%s was not imported: %s", FILE, error)
         return str(error)
     return ""
+
+
+def left_out(gateway: Gateway) -> str:
+    """Which memories `import_once` could not bring, for as long as their file is there. Nobody watched it run."""
+    with gateway.database.read() as tx:
+        return (meta.get(tx, _LEFT_OUT) or "") if (gateway.folder / FILE).exists() else ""
 
 
 def read(gateway: Gateway, tables: Tables, path: Path) -> Archive:
@@ -86,6 +93,8 @@ def _take_over(gateway: Gateway, path: Path) -> None:
         for row in tables.rows.get("meta", ()):
             if row.get("key") == "sync.name" and not meta.get(step.tx, exchange.NAME):
                 meta.put(step.tx, exchange.NAME, clean_origin(str(row.get("value"))))
+        if report.problems:
+            meta.put(step.tx, _LEFT_OUT, " ".join(report.problems))
         meta.put(step.tx, _DONE, step.now.isoformat())
     archive.catch_up(gateway, whole)
     log.info("%s imported; problems: %s", FILE, "; ".join(report.problems) or "none")

@@ -19,4 +19,5 @@ class Report:
     known: int = 0  # already here
     forgotten: int = 0  # left out, because the owner has forgotten them here
     split: int = 0  # entries that became several memories
+    headings: list[int] = field(default_factory=list)  # the lines that were skipped as such
     problems: list[str] = field(default_factory=list)  # each names a place in the source, never its text

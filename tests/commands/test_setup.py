@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from support.home import LOCAL
+from support.home import LOCAL, Home
+from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET
+from wl_sync.keys import generate_key
+from wl_sync.remotes import open_remote
 from wl_sync.sealing import is_sealed
 
 CONFIG = """\
@@ -98,6 +101,7 @@ def test_without_a_yes_nothing_changes(newcomer, answer, lines, status):
         ("config.yaml", "model:\n  api_key: hunter2\n bad", "line 3"),
         ("whos-listening/settings.json", "{oops", "line 1"),
         ("plugins/whos-listening/plugin.yaml", "name: whos-listening", "hermes plugins remove"),
+        ("config.yaml", "memory: &both {nudge_interval: 5}\nother: *both\n", "other settings"),
         ("plugins", "a file", "cannot be written"),
     ],
 )
@@ -116,6 +120,7 @@ def test_a_shared_gateway_keeps_its_built_in_memory(newcomer):
     newcomer.configure(gateway="shared")
     assert "Built-in memory stays" in newcomer.do("setup --yes")
     assert "memory_enabled: true" in (newcomer.path / "config.yaml").read_text()
+    assert "/memories import" not in newcomer.do("doctor")
 
 
 def test_an_older_copy_is_renewed(newcomer):
@@ -160,6 +165,95 @@ def test_sync_is_offered_sealed(newcomer, answer, tmp_path, capsys):
         "sync": {"repo": str(tmp_path / "remote"), "name": "laptop"},
     }
     assert is_sealed(next((tmp_path / "remote").rglob("shared.json")).read_bytes())
+
+
+def test_the_provider_that_is_replaced_is_named(newcomer, capsys):
+    """In the plan."""
+    (newcomer.path / "config.yaml").write_text("memory: {provider: mem0}")
+    newcomer.do("setup --yes")
+    assert "in place of mem0" in capsys.readouterr().err
+
+
+@pytest.fixture
+def remote(tmp_path):
+    (tmp_path / "remote").mkdir()
+    return tmp_path / "remote"
+
+
+@pytest.fixture
+def first(tmp_path):
+    first = Home(tmp_path / "first", seed=1)
+    first.do("add shared Rows")
+    yield first
+    first.close()
+
+
+def key_of(home):
+    return (home.path / ".env").read_text().partition("=")[2].strip()
+
+
+def test_a_second_gateway_is_asked_for_the_key_until_it_fits(newcomer, first, remote, answer):
+    """Enter leaves sync off, and makes no key. Doctor sees when a process lacks the key."""
+    answer("", "y", remote, "", "", "")
+    first.do("setup")
+    answer("", "y", remote, "", "")
+    assert "Sync stays off" in newcomer.do("setup")
+    assert not (newcomer.path / ".env").exists()
+
+    answer("y", remote, "", generate_key().encode(), key_of(first))
+    assert "Restart Hermes" in newcomer.do("setup")
+
+    assert (key_of(newcomer), newcomer.statuses()["S1"]) == (key_of(first), "active")
+    assert f"{KEY_SECRET} is not set here" in newcomer.command("doctor").text
+
+
+@pytest.mark.parametrize("obstacle", ["no folder", "no lock"])
+def test_a_first_sync_that_fails_leaves_sync_off(newcomer, remote, answer, obstacle):
+    """Or a process without the key would create the file unsealed."""
+    if obstacle == "no folder":
+        remote.rmdir()
+    else:
+        (remote / "whos-listening" / ".shared.json.lock").mkdir(parents=True)
+    answer("", "y", remote, "", "", "")
+    assert "Sync stays off" in newcomer.do("setup")
+    assert "Sync: Off." in newcomer.do("doctor")
+
+
+def test_a_key_that_hermes_holds_is_never_replaced(newcomer, remote, answer):
+    """Not even by `whos-listening`, which is not given it."""
+    (newcomer.path / ".env").write_text(before := f'export {KEY_SECRET}="{generate_key().encode()}"\n')
+    answer("", "y", remote, "")
+    assert "Sync is on" in newcomer.do("setup")
+    assert (newcomer.path / ".env").read_text() == before
+    assert is_sealed(next(remote.rglob("shared.json")).read_bytes())
+
+
+@pytest.mark.parametrize(("agrees", "said"), [("", "Sync stays off"), ("y", "Sync is on")])
+def test_a_plain_file_is_joined_only_knowingly(newcomer, first, remote, answer, agrees, said):
+    """Its host may have put it in place of a sealed one."""
+    first.configure(sync={"repo": str(remote)})
+    first.do("sync")
+    answer("", "y", remote, "", agrees)
+    assert said in newcomer.do("setup")
+    assert ("S1" in newcomer.statuses()) == bool(agrees)
+
+
+def test_a_repository_is_tried_before_its_token_is_kept(newcomer, github, answer):
+    """On the server that the settings already name. The file is made sealed, though nothing is Shared yet."""
+    newcomer.configure(sync={"api_url": github.api_url})
+    answer("", "y", github.repo, "", "expired")
+    assert "401" in newcomer.do("setup")
+    github.private = False
+    answer("y", github.repo, "", github.token)
+    assert "public" in newcomer.do("setup")
+    assert not (newcomer.path / ".env").exists()
+
+    github.private = True
+    answer("y", github.repo, "", github.token, "", "")
+    assert "Sync is on" in newcomer.do("setup")
+
+    assert f"{TOKEN_SECRET}={github.token}\n" in (newcomer.path / ".env").read_text()
+    assert is_sealed(open_remote(github.address(), github.token).read().data)
 
 
 def test_setup_is_for_the_terminal(newcomer):

@@ -13,6 +13,7 @@ from whos_listening.memory.hermes_config import Key, names, section
 from whos_listening.memory.importing import built_in_files
 from whos_listening.memory.installation import PLUGIN, Installed
 from whos_listening.policy.terms import Tier
+from wl_sync.terminal import safe
 
 _STAYS_ON = "Built-in memory stays as it is: this gateway or profile keeps no Private memories."
 
@@ -49,7 +50,7 @@ def _run(gateway: Gateway, *, holds_store: bool, asks: bool) -> Reply:
         for file, report in preview.items()
         if report.added
     ]
-    plan += [f"Set {'.'.join(key)} to {_spelled(value)} in config.yaml" for key, value in changes.items()]
+    plan += [_described(config, key, value) for key, value in changes.items()]
     if plan:
         prompts.say(f"In {home}, setup will:", *(f"  - {step}" for step in plan))
         if asks and not prompts.agree("Go ahead?", default=True):
@@ -61,10 +62,11 @@ def _run(gateway: Gateway, *, holds_store: bool, asks: bool) -> Reply:
     if edited:
         hermes_config.write(home, edited)
     notes = _notes(gateway, config, keeps_private=keeps_private)
-    if asks and holds_store:
-        notes += setup_sync.offer(gateway)
-    done = "Done. Restart Hermes, and check with: /memories doctor" if plan else "Already set up."
-    return Reply("\n".join([*notes, done]), {"changed": plan})
+    about_sync = setup_sync.offer(gateway) if asks and holds_store else []
+    done = (
+        "Done. Restart Hermes, and check with: /memories doctor" if plan or about_sync else "Already set up."
+    )
+    return Reply("\n".join([*notes, *about_sync, done]), {"changed": plan})
 
 
 def _config_changes(config: Mapping[str, Any], *, take_over: bool) -> dict[Key, object]:
@@ -87,6 +89,12 @@ def _notes(gateway: Gateway, config: Mapping[str, Any], *, keeps_private: bool) 
     if section(config, "memory").get("provider") == "holographic" and holographic.exists():
         notes.append(f"To bring holographic's facts along: hermes whos-listening import {holographic}")
     return notes
+
+
+def _described(config: Mapping[str, Any], key: Key, value: object) -> str:
+    old = section(config, key[0]).get(key[1])
+    ousted = f", in place of {safe(old)}" if old and isinstance(old, str) else ""
+    return f"Set {'.'.join(key)} to {_spelled(value)} in config.yaml{ousted}"
 
 
 def _spelled(value: object) -> str:

@@ -2,10 +2,10 @@
 
 import codecs
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from whos_listening.errors import Refusal
 from whos_listening.memory.small_files import replace_file
@@ -15,6 +15,7 @@ FILE = "config.yaml"
 BACKUP = "config.yaml.before-whos-listening"
 
 Key = tuple[str, str]  # a section, and a name in it
+_Load = Callable[[bytes | str], Any]
 
 
 def read(home: Path) -> Mapping[str, Any]:
@@ -26,10 +27,7 @@ def read(home: Path) -> Mapping[str, Any]:
         return {}
     except OSError as error:
         raise Refusal(f"{path} cannot be read: {error.strerror}. Check that it is yours.") from None
-    try:
-        load = import_module("yaml").safe_load
-    except ImportError:  # Later Hermes has only the other library.
-        load = require("ruamel.yaml").YAML(typ="safe").load
+    load = _loader()
     try:
         config = load(data) or {}
     except Exception as error:
@@ -53,7 +51,10 @@ def names(value: object) -> list[str]:
 
 
 def edited(home: Path, changes: Mapping[Key, object]) -> bytes:
-    """The file with these values set. Its comments, order, quotes, indents and line endings stay."""
+    """The file with these values set. Its comments, order, quotes, indents and line endings stay.
+
+    A value that was folded over several lines is joined. No other value may change, as one would through a YAML alias.
+    """
     path = home / FILE
     data = path.read_bytes() if path.exists() else b""
     library = require("ruamel.yaml")
@@ -76,6 +77,14 @@ def edited(home: Path, changes: Mapping[Key, object]) -> bytes:
         _assign(config[group], name, value)
     yaml.dump(config, dumped := io.StringIO())
     text = "\n".join(filter(None, [comments_only.rstrip("\n"), dumped.getvalue()]))
+    wanted = dict(read(home))
+    for (group, name), value in changes.items():
+        wanted[group] = {**section(wanted, group), name: value}
+    if _loader()(text) != wanted:
+        raise Refusal(
+            f"{path} cannot be edited without changing other settings. "
+            "Write its memory and plugins sections out in full, with no YAML alias, and run setup again."
+        )
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     return mark + text.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
 
@@ -85,6 +94,15 @@ def write(home: Path, data: bytes) -> None:
     if (home / FILE).exists() and not (home / BACKUP).exists():
         replace_file(home / BACKUP, (home / FILE).read_bytes())
     replace_file(home / FILE, data)
+
+
+def _loader() -> _Load:
+    """The one that Hermes reads the file with."""
+    try:
+        library = import_module("yaml")
+    except ImportError:  # Later Hermes has only the other library.
+        return cast(_Load, require("ruamel.yaml").YAML(typ="safe").load)
+    return cast(_Load, library.safe_load)
 
 
 def _assign(group: dict[str, Any], name: str, value: object) -> None:

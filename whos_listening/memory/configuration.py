@@ -26,7 +26,7 @@ def load_settings(folder: Path, host: HostSettings | None) -> Settings:
     problems: list[str] = []
     hosted = hosted_reason(os.getenv)
     file = _read(path_in(folder, SETTINGS_FILE), problems)
-    if file is None and _read(folder / f"{SETTINGS_FILE}.txt", []):
+    if file is None and _read(path_in(folder, f"{SETTINGS_FILE}.txt"), []):
         problems.append(f"{SETTINGS_FILE} was saved as {SETTINGS_FILE}.txt. Rename it.")
     if host is None:
         copy = _read(path_in(folder, HOST_COPY), problems)

@@ -34,6 +34,10 @@ class Host:
     profile: str | None = None
 
 
+_COMMAND_LINE = Host()
+_SYSTEM_RANDOM = SystemRandom()  # it has no state
+
+
 class _WhenAsked(Mapping[str, str]):
     """Every request judges its route, and only one to Venice needs the list read from disk."""
 
@@ -79,10 +83,10 @@ class Gateway:
         clock: Callable[[], datetime] = _wall_clock,
         random: Random | None = None,
     ) -> Self:
-        home, host = home.expanduser().absolute(), host or Host()
+        home, host = home if home.is_absolute() else home.expanduser().absolute(), host or _COMMAND_LINE
         settings = mark_sources(load_settings(path_in(home, FOLDER), host.settings), host.secret)
         tenancy = profiles.enter(home, path_in(home, FOLDER, DATABASE), settings, host.profile)
-        random = random or SystemRandom()
+        random = random or _SYSTEM_RANDOM
         return cls(home, tenancy.settings, tenancy.database, host.secret, tenancy.profile, clock, random)
 
     @property

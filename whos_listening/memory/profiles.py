@@ -1,7 +1,8 @@
 """Which Hermes profile this is, which store it opens, and whether it holds that store or only visits it."""
 
+import os
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from whos_listening.errors import StoreError
@@ -61,8 +62,13 @@ def profile_names(installation: Path) -> frozenset[str]:
 
 
 def _holder_of(home: Path) -> Holder:
+    return _holder_at(os.path.realpath(home))
+
+
+@lru_cache(maxsize=64)
+def _holder_at(real_home: str) -> Holder:
     """Hermes keeps each further profile in `profiles/NAME` under the default one's home."""
-    home = home.resolve()
+    home = Path(real_home)
     if home.parent.name != "profiles":
         return Holder(DEFAULT_PROFILE, str(home))
     named = home.name != DEFAULT_PROFILE and PROFILE_NAME.fullmatch(home.name)

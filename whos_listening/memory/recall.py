@@ -96,7 +96,7 @@ class _Turn:
         return _fit(self._finder.texts([*self._matches(heard), *pins, *newest]), pins, budget)
 
     def _matches(self, heard: Rows) -> list[int]:
-        if all(word.kind is Kind.LIGHT for word in self._query.words):
+        if self._query is None:
             return []
         if self._sense is None or rows.without(heard, self._sense.rows):
             self._sense = meaning.sense(self._gateway, self._finder, self._query, heard, patient=False)
@@ -104,8 +104,10 @@ class _Turn:
         return list(islice(filter(ranked.relevant, ranked.best()), MATCHES))
 
     @cached_property
-    def _query(self) -> Query:
-        return queries.read(self._message)
+    def _query(self) -> Query | None:
+        """None for small talk."""
+        query = queries.read(self._message)
+        return None if all(word.kind is Kind.LIGHT for word in query.words) else query
 
 
 def _search(gateway: Gateway, finder: index.Finder, text: str, heard: Rows, limit: int) -> list[int]:
@@ -127,6 +129,8 @@ def _rank(finder: index.Finder, query: Query, sense: meaning.Sense | None, heard
 
 def _fit(texts: Mapping[int, str], pins: Collection[int], budget: int) -> list[int]:
     """Pins are paid for first, and stay even if they alone are too many. Others go whole or not at all."""
+    if tokens("".join(texts.values())) + (_LINE_TOKENS + 1) * len(texts) <= budget:
+        return list(texts)
     left, kept = budget - sum(tokens(texts[row]) for row in pins), []
     for row, text in texts.items():
         if row in pins:

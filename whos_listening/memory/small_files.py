@@ -10,6 +10,8 @@ from threading import get_ident
 
 from whos_listening.policy.jsonfile import MAX_BYTES
 
+_CHUNK = 8192  # every request reads these files, and a buffer for the largest is slow to make
+
 log = logging.getLogger(__name__)
 
 
@@ -26,12 +28,18 @@ def read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+        file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     except FileNotFoundError:  # removed since, unless it is a link
         if path.is_symlink():
             raise
         return None
+    try:
+        data = b""
+        while chunk := os.read(file, min(_CHUNK, MAX_BYTES + 1 - len(data))):
+            data += chunk
+        return data
+    finally:
+        os.close(file)
 
 
 def keep(path: Path, data: bytes | None) -> None:

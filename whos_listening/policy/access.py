@@ -36,11 +36,11 @@ def access(
     listener: Listener, settings: Settings, venice: Mapping[str, str], grants: Grants, profile: str | None
 ) -> Access:
     """`profile` is the Hermes profile that asks, or None if that cannot be told."""
-    room = replace(_room(listener, settings, grants), who=principal_of(listener))
+    room, who = _room(listener, settings, grants), principal_of(listener)
     if settings.db_path is not None and (profile is None or profile != grants.owner_profile):
-        return _through_profile(room, grants, profile)
+        return _through_profile(replace(room, who=who), grants, profile)
     private = room.hears.private and private_verdict(listener, settings, venice).private
-    return replace(room, hears=replace(room.hears, private=private))
+    return replace(room, who=who, hears=Scope(room.hears.domains, private))
 
 
 def principal_of(listener: Listener) -> str:

@@ -6,7 +6,6 @@ Every figure here comes from the query and from the rows that the listener may h
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TypeAlias
 
 from whos_listening.policy import rows
@@ -68,7 +67,8 @@ class Matcher:
     def __init__(self, query: Query, found: Sequence[Found]) -> None:
         self._query = query
         self._found = found
-        self._kinds = [word.kind for word in query.words]
+        self._telling = {at for at, word in enumerate(query.words) if word.kind is not Kind.LIGHT}
+        self._specific = {at for at in self._telling if query.words[at].kind is not Kind.COMMON}
         self._readings: dict[int, _Reading] = {}
         self._places: dict[str, tuple[int, float]] = {}
         for place, word in enumerate(found):
@@ -107,10 +107,9 @@ class Matcher:
                 evidence[row] = weight
                 scores[row] = weight / (1 + _LENGTH_EFFECT * (length / _USUAL_LENGTH - 1)) + bonus
         context: dict[int, float] = {}
-        for older, newer in pairwise(evidence):
-            if rows.adjacent(older, newer, heard):
-                context[older] = max(context.get(older, 0.0), evidence[newer])
-                context[newer] = evidence[older]
+        for older, newer in rows.neighbours(evidence, heard):
+            context[older] = max(context.get(older, 0.0), evidence[newer])
+            context[newer] = evidence[older]
         for row, weight in context.items():
             scores[row] += _CONTEXT * weight
         whole = sum(sorted(weights)[-_WORDS_TO_COVER:])
@@ -139,9 +138,8 @@ class Matcher:
         if covered < _COVERED_IF_BRIEF:
             return False
         likeness, _, length = reading
-        kinds = [self._kinds[place] for place in likeness]
-        telling = len(kinds) - kinds.count(Kind.LIGHT)
-        specific = telling - kinds.count(Kind.COMMON)
+        telling = len(self._telling.intersection(likeness))
+        specific = not self._specific.isdisjoint(likeness)
         if specific and length <= _BRIEF * telling:
             return True
         if specific and self._query.personal:

@@ -1,6 +1,7 @@
 """Sets of rows as the bits of one integer, so that a search of 100,000 memories has no loop over them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TypeAlias
 
 Rows: TypeAlias = int
@@ -15,7 +16,7 @@ def of(rows: Iterable[int]) -> Rows:
 
 
 def without(rows: Rows, others: Rows) -> Rows:
-    return rows ^ (rows & others)
+    return rows ^ (rows & others) if others else rows
 
 
 def newest(rows: Rows, limit: int) -> list[int]:
@@ -29,12 +30,15 @@ def newest(rows: Rows, limit: int) -> list[int]:
     return found
 
 
-def adjacent(older: int, newer: int, among: Rows) -> bool:
-    """Whether none of `among` lies between the two. The gap itself would count hidden rows."""
-    gap = newer - older - 1
-    # A glance at the next few rows nearly always settles it, and costs far less than the whole gap.
-    later = among >> (older + 1)
-    return not later & ((1 << min(gap, 24)) - 1) and not later & ((1 << gap) - 1)
+def neighbours(ascending: Iterable[int], among: Rows) -> Iterator[tuple[int, int]]:
+    """Each two in a row with none of `among` between them. The gap itself would count hidden rows."""
+    eights = among.to_bytes(among.bit_length() // 8 + 1, "little")
+    for older, newer in pairwise(ascending):
+        # A glance at the next eight rows nearly always settles it, and costs far less than the whole gap.
+        if newer - older > 16 and any(eights[older // 8 + 1 : older // 8 + 2]):
+            continue
+        if not among >> (older + 1) & ((1 << newer - older - 1) - 1):
+            yield older, newer
 
 
 def heaviest(weighted: Iterable[tuple[Rows, int]], limit: int) -> list[int]:
@@ -66,7 +70,9 @@ def _add(digits: list[Rows], rows: Rows, weight: int) -> None:
         if place == len(digits):
             digits.append(0)
         digit = digits[place]
-        if weight & 1:
+        if weight & 1 and not carry:
+            digits[place], carry = digit ^ rows, digit & rows
+        elif weight & 1:
             digits[place], carry = digit ^ rows ^ carry, digit & rows | carry
         elif carry:
             digits[place], carry = digit ^ carry, digit & carry

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -33,13 +33,17 @@ _ADVICE = {
 }
 
 
+class _Connection(sqlite3.Connection):
+    durable: bool | None = None  # as last set: SQLite parses that pragma anew each time
+
+
 class Database:
     """One SQLite file. Keep the object: it holds connections open between transactions, which is faster."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
-        self._idle: list[Transaction] = []
+        self._idle: list[_Connection] = []
         self._opened: tuple[int, int] | None = None
 
     @contextmanager
@@ -54,7 +58,9 @@ class Database:
     def write(self, wait: float = WRITE_WAIT, *, durable: bool = True) -> Iterator[Transaction]:
         """All or nothing. A power cut may lose the newest commits that are not `durable`; a crash may not."""
         with self._connection(wait) as connection:
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            if connection.durable is not durable:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.durable = durable
             connection.execute("BEGIN IMMEDIATE")
             self._check_version(connection)
             yield connection
@@ -83,7 +89,7 @@ class Database:
                 self._idle.pop().close()
 
     @contextmanager
-    def _connection(self, wait: float) -> Iterator[Transaction]:
+    def _connection(self, wait: float) -> Iterator[_Connection]:
         try:
             connection, opened = self._take(wait)
             try:
@@ -94,7 +100,7 @@ class Database:
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
-    def _take(self, wait: float) -> tuple[Transaction, tuple[int, int]]:
+    def _take(self, wait: float) -> tuple[_Connection, tuple[int, int]]:
         with self._lock:
             # After a fork, or when a backup was put in the file's place, the old connections are of no use.
             opened = os.getpid(), self._ensure_file()
@@ -104,7 +110,7 @@ class Database:
                 return self._idle.pop(), opened
         return self._connect(wait), opened
 
-    def _put_back(self, connection: Transaction, opened: tuple[int, int]) -> None:
+    def _put_back(self, connection: _Connection, opened: tuple[int, int]) -> None:
         connection.rollback()
         with self._lock:
             if opened == self._opened and len(self._idle) < _MAX_IDLE:
@@ -115,9 +121,10 @@ class Database:
     def _ensure_file(self) -> int:
         """The file's inode. A new file is readable by its owner alone; SQLite gives its logs the same mode."""
         try:
-            with suppress(FileNotFoundError):
+            try:
                 return self.path.stat().st_ino
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except FileNotFoundError:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
             return self.path.stat().st_ino
         except OSError as error:
@@ -125,8 +132,10 @@ class Database:
                 f"{self.path} cannot be created: {error.strerror}. Make its folder writable."
             ) from error
 
-    def _connect(self, wait: float) -> Transaction:
-        connection = sqlite3.connect(self.path, timeout=wait, isolation_level=None, check_same_thread=False)
+    def _connect(self, wait: float) -> _Connection:
+        connection = sqlite3.connect(
+            self.path, timeout=wait, isolation_level=None, check_same_thread=False, factory=_Connection
+        )
         try:
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
@@ -191,6 +200,5 @@ class Database:
 
 
 def _pragma(connection: Transaction, name: str) -> int | str:
-    with closing(connection.execute(f"PRAGMA {name}")) as cursor:
-        value: int | str = cursor.fetchone()[0]
+    value: int | str = connection.execute(f"PRAGMA {name}").fetchall()[0][0]
     return value

@@ -53,8 +53,9 @@ def after_purges(tx: Transaction, reference: Reference) -> Reference:
 
 def put(tx: Transaction, reference: Reference) -> None:
     reference = after_purges(tx, reference)
-    values = vars(reference) | {"used_on": reference.used_on.isoformat()}
-    tx.execute(f"INSERT OR REPLACE INTO refs VALUES (:{_COLUMNS.replace(', ', ', :')})", values)
+    key = reference.session, reference.token, reference.kind.value, reference.used_on.isoformat()
+    content = reference.private, reference.shared, reference.arguments, reference.writer, reference.subject
+    tx.execute(f"INSERT OR REPLACE INTO refs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", key + content)
 
 
 def find(tx: Transaction, sessions: Collection[str], tokens: Sequence[str], today: date) -> list[Reference]:

@@ -82,7 +82,7 @@ class Backlog:
         return True
 
     def _write(self, wait: float) -> None:
-        if not self.waiting():
+        if not self._notes:
             return
         with self._database.write(wait, durable=False) as tx:
             # Copied under the database's lock, so that an older copy is never written over a newer one.
@@ -139,7 +139,9 @@ def _backlog_of(database: Database) -> Backlog:
 def _store(tx: Transaction, notes: Notes, today: date) -> None:
     for reference in notes.references.values():
         references.put(tx, reference)
-    references.touch(tx, notes.used, today)
-    receipts.put(tx, notes.receipts, today)
+    if notes.used:
+        references.touch(tx, notes.used, today)
+    if notes.receipts:
+        receipts.put(tx, notes.receipts, today)
     for entry, (first_at, last_at) in notes.entries.items():
         ledger.record(tx, entry, first_at, last_at)

@@ -62,7 +62,7 @@ def ranked(
 ) -> Reference:
     """A turn's recall, once with Private memories and once without: the route is not known yet."""
     scopes = [Scope(scope.domains, private) for private in (True, False)]
-    private, shared = map(json.dumps, recall.rows_for_turn(gateway, tx, scopes, message))
+    private, shared = map(str, recall.rows_for_turn(gateway, tx, scopes, message))  # a list of rows is JSON
     return Reference(session, token, Kind.BLOCK, gateway.today(), private, shared)
 
 

@@ -15,6 +15,8 @@ AKIN = 0.5  # allergy, allergic
 _MAX_WORD = 40  # letters; anything longer is no word of a language
 _MIN_COMPOUND_PART = 4
 _ENDINGS = frozenset({"", "s", "e", "es", "ed", "ing"})
+# How every word ends that Snowball's English stemmer changes. A test holds this to the stemmer.
+_STEMMED = ("s", "e", "y", "i", "l", "ed", "ing", "er", "or", "ic", "nt", "ion", "ism", "ist")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +43,18 @@ def forms(term: str, languages: tuple[Language, ...] = (), guesses: tuple[Langua
     word = plain(term)
     if not languages or not 2 <= len(word) <= _MAX_WORD or any(char.isdigit() for char in word):
         return Forms(word, (word if _is_thai_pair(word) else f"{word} ",))
-    found = {opening for language in languages + guesses for opening in _openings(term, language)}
-    openings = tuple(
-        sorted(o for o in found if not any(o != other and o.startswith(other) for other in found))
-    )
-    roots = frozenset(root for language in languages + guesses for root in _roots(term, language))
-    stem = min(roots, key=lambda root: (len(root), root))
-    compounds = len(stem) >= _MIN_COMPOUND_PART and all(language.compounds for language in languages)
-    return Forms(word, openings, stem if compounds else "", languages, guesses, roots)
+    found: set[str] = set()
+    roots: frozenset[str] = frozenset()
+    for language in languages + guesses:
+        found |= _openings(term, language)
+        roots |= _roots(term, language)
+    openings: tuple[str, ...] = ()
+    for opening in sorted(found):
+        if not opening.startswith(openings):
+            openings += (opening,)
+    compounds = all(language.compounds for language in languages)
+    stem = min(roots, key=lambda root: (len(root), root)) if compounds else ""
+    return Forms(word, openings, stem if len(stem) >= _MIN_COMPOUND_PART else "", languages, guesses, roots)
 
 
 @lru_cache(maxsize=32768)
@@ -98,6 +104,8 @@ def _roots(term: str, language: Language) -> frozenset[str]:
         words = {family[0]}
     if language.script == "ARABIC" and term.startswith("وال"):
         words.add(plain(term)[1:])  # Snowball leaves "and the" on
+    if language.name == ENGLISH and not any(word.endswith(_STEMMED) for word in words):
+        return frozenset(map(fold, words))  # "dog", "garden": there is nothing to take off
     new_stemmer = _stemmer(language.name)
     # A stemmer holds state, so threads cannot share one.
     stems = new_stemmer().stemWords(sorted(words)) if new_stemmer else words

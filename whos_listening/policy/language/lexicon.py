@@ -70,12 +70,19 @@ def likeliest(terms: Sequence[str]) -> tuple[Language, ...]:
     """The Latin-script languages with the most signs in `terms`; none if there is no sign of any."""
     signs: dict[Language, float] = {}
     for term in set(terms):
+        if term.isascii() and term not in _telling():
+            continue
         for language, weight in _signs(term):
             signs[language] = signs.get(language, 0) + weight
     most = max(signs.values(), default=0)
     best = [language for language in written_in("LATIN") if signs.get(language) == most]
     # One sign may be an English word or a name: "door code", "son birthday", "Kim".
     return tuple(dict.fromkeys([languages()[0], *best] if 0 < most < 2 else best))
+
+
+@cache
+def _telling() -> frozenset[str]:
+    return frozenset(word for language in written_in("LATIN") for word in language.grammar | language.light)
 
 
 @lru_cache(maxsize=8192)

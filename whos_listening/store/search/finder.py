@@ -1,6 +1,6 @@
 """Putting a query to an index."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import date, datetime
 from functools import reduce
 from operator import or_
@@ -31,19 +31,14 @@ class Finder:
 
     def having(self, marks: Collection[str]) -> Rows:
         """The rows with any of these marks."""
-        return _union(self._index.rows(marks).values())
+        return reduce(or_, self._index.rows(marks).values(), 0)
 
     def current(self, scope: Scope, today: date) -> Rows:
         """The rows that `scope` may recall today."""
-        found = self.having([mark(Status.ACTIVE)])
-        if scope.domains is not None:
-            found &= self.having([mark(domain, "in") for domain in scope.domains])
-        if not scope.private:
-            found &= self.having([mark(Tier.SHARED)])
         if today not in self._expired:
             expired = self._tx.execute("SELECT row FROM memories WHERE until < ?", (today.isoformat(),))
-            self._expired[today] = rows.of(row for (row,) in expired)
-        return rows.without(found, self._expired[today])
+            self._expired[today] = rows.of([row for (row,) in expired])
+        return rows.without(self._active(scope), self._expired[today])
 
     def held_on(self, scope: Scope, day: date, ends: datetime) -> Rows:
         """The rows that were current when `day` ended, less those since forgotten or withdrawn."""
@@ -86,13 +81,28 @@ class Finder:
             raise Damaged
         return [known[row] for row in wanted]
 
+    def _active(self, scope: Scope) -> Rows:
+        found = self._index.memo.scopes.get(scope)
+        if found is None:
+            found = self.having([mark(Status.ACTIVE)])
+            if scope.domains is not None:
+                found &= self.having([mark(domain, "in") for domain in scope.domains])
+            if not scope.private:
+                found &= self.having([mark(Tier.SHARED)])
+            self._index.memo.scopes[scope] = found
+        return found
+
     def _find(self, words: list[Forms]) -> list[Found]:
         known = self._index.memo.words
         spellings = {forms: self._spellings(forms) for forms in words if forms not in known}
         having = self._index.rows({term for terms in spellings.values() for term in terms})
         for forms, terms in spellings.items():
-            same = _union(having.get(term, 0) for term, likeness in terms.items() if likeness == SAME)
-            akin = _union(having.get(term, 0) for term, likeness in terms.items() if likeness != SAME)
+            same = akin = 0
+            for term, likeness in terms.items():
+                if likeness == SAME:
+                    same |= having.get(term, 0)
+                else:
+                    akin |= having.get(term, 0)
             known[forms] = Found(terms, same, rows.without(akin, same))
         return [known[forms] for forms in words]
 
@@ -104,7 +114,3 @@ class Finder:
         if forms.ending:
             terms += self._index.containing(forms.ending)
         return {term: likeness for term in terms if (likeness := forms.likeness(term))}
-
-
-def _union(sets: Iterable[Rows]) -> Rows:
-    return reduce(or_, sets, 0)

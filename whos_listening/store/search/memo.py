@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from whos_listening.policy.language.forms import Forms
 from whos_listening.policy.relevance import Found
 from whos_listening.policy.rows import Rows
+from whos_listening.policy.terms import Scope
 
 _STATES = 4
 _BYTES = 8_000_000  # for each state, roughly
@@ -24,12 +25,13 @@ class Memo:
 
     last: int | None  # the newest row
     rows: dict[str, Rows] = field(default_factory=dict)
+    scopes: dict[Scope, Rows] = field(default_factory=dict)  # the active rows of each
     words: dict[Forms, Found] = field(default_factory=dict)
     texts: dict[int, str] = field(default_factory=dict)
 
     @property
     def full(self) -> bool:
-        bitmaps = len(self.rows) + len(self.words)
+        bitmaps = len(self.rows) + len(self.scopes) + len(self.words)
         return bitmaps * ((self.last or 0) // 8) + (bitmaps + len(self.texts)) * _ENTRY_BYTES > _BYTES
 
 

@@ -19,6 +19,10 @@ model:
   base_url: http://localhost:11434/v1
 approvals:
   mode: off
+  timeout: null
+agent:
+  system_prompt: 'A line so long that Hermes
+    has folded it'
 plugins:
   enabled:
     - weather  # for the hens
@@ -75,7 +79,17 @@ def test_setup_changes_only_what_it_shows(newcomer, capsys, mark, ending):
     assert (files(newcomer), len(newcomer.facts())) == (done, 2)
 
 
-@pytest.mark.parametrize("config", [None, "", "# only a comment\n", "memory:\nplugins: {enabled: null}\n"])
+@pytest.mark.parametrize(
+    "config",
+    [
+        None,
+        "",
+        "# only a comment\n",
+        "memory:\n    a: 1",
+        "model: null",
+        "memory:\nplugins: {enabled: null}\n",
+    ],
+)
 def test_setup_needs_no_config_to_start_from(home, config):
     """What there is, stays."""
     home.path.mkdir()

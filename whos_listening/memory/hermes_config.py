@@ -3,8 +3,10 @@
 import codecs
 import io
 from collections.abc import Callable, Mapping
+from difflib import SequenceMatcher
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, cast
 
 from whos_listening.errors import Refusal
@@ -51,42 +53,28 @@ def names(value: object) -> list[str]:
 
 
 def edited(home: Path, changes: Mapping[Key, object]) -> bytes:
-    """The file with these values set. Its comments, order, quotes, indents and line endings stay.
-
-    A value that was folded over several lines is joined. No other value may change, as one would through a YAML alias.
-    """
+    """The file with these values set, and no other changed. Its comments, order, quotes and line endings stay."""
     path = home / FILE
     data = path.read_bytes() if path.exists() else b""
     library = require("ruamel.yaml")
-    yaml = library.YAML()
-    yaml.preserve_quotes, yaml.width = True, 1 << 20
     try:
         text = data.decode("utf-8-sig").replace("\r\n", "\n")
-        _, indent, offset = import_module("ruamel.yaml.util").load_yaml_guess_indent(text)
-        yaml.indent(sequence=max(indent or 2, (offset or 0) + 2), offset=offset or 0)
-        config = yaml.load(text)
+        unchanged, changed = _rewritten(library, text, {}), _rewritten(library, text, changes)
     except Exception:
         raise Refusal(
             f"{path} cannot be edited safely. Check it for a repeated key, and save it as UTF-8."
         ) from None
-    comments_only = text if config is None else ""
-    config = config or {}
-    for (group, name), value in changes.items():
-        if not isinstance(config.get(group), dict):
-            config[group] = {}
-        _assign(config[group], name, value)
-    yaml.dump(config, dumped := io.StringIO())
-    text = "\n".join(filter(None, [comments_only.rstrip("\n"), dumped.getvalue()]))
     wanted = dict(read(home))
     for (group, name), value in changes.items():
         wanted[group] = {**section(wanted, group), name: value}
-    if _loader()(text) != wanted:
-        raise Refusal(
-            f"{path} cannot be edited without changing other settings. "
-            "Write its memory and plugins sections out in full, with no YAML alias, and run setup again."
-        )
-    mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-    return mark + text.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
+    for draft in (_merged(unchanged, changed, text), changed):
+        if _means(draft, wanted):
+            mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+            return mark + draft.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
+    raise Refusal(
+        f"{path} cannot be edited without changing other settings. "
+        "Write its memory and plugins sections out in full, with no YAML alias, and run setup again."
+    )
 
 
 def write(home: Path, data: bytes) -> None:
@@ -103,6 +91,48 @@ def _loader() -> _Load:
     except ImportError:  # Later Hermes has only the other library.
         return cast(_Load, require("ruamel.yaml").YAML(typ="safe").load)
     return cast(_Load, library.safe_load)
+
+
+def _means(text: str, config: Mapping[str, Any]) -> bool:
+    load = _loader()
+    try:
+        return bool(load(text) == config)
+    except Exception:
+        return False
+
+
+def _rewritten(library: ModuleType, text: str, changes: Mapping[Key, object]) -> str:
+    yaml = library.YAML()
+    yaml.preserve_quotes, yaml.width = True, 1 << 20
+    _, indent, offset = import_module("ruamel.yaml.util").load_yaml_guess_indent(text)
+    yaml.indent(sequence=max(indent or 2, (offset or 0) + 2), offset=offset or 0)
+    config = yaml.load(text)
+    comments_only = text if config is None else ""
+    config = config or {}
+    for (group, name), value in changes.items():
+        if not isinstance(config.get(group), dict):
+            config[group] = {}
+        _assign(config[group], name, value)
+    yaml.dump(config, dumped := io.StringIO())
+    return "\n".join(filter(None, [comments_only.rstrip("\n"), dumped.getvalue()]))
+
+
+def _merged(unchanged: str, changed: str, original: str) -> str:
+    """The library respells even what it does not change, such as `null` or a folded line. This puts that back."""
+    lines = unchanged.splitlines(keepends=True)
+
+    def edits(other: str) -> list[tuple[int, int, list[str]]]:
+        theirs = other.splitlines(keepends=True)
+        steps = SequenceMatcher(None, lines, theirs, autojunk=False).get_opcodes()
+        return [(start, end, theirs[first:last]) for tag, start, end, first, last in steps if tag != "equal"]
+
+    ours = edits(changed)
+    respelled = [
+        old for old in edits(original) if not any(old[0] < end and start < old[1] for start, end, _ in ours)
+    ]
+    for start, end, replacement in sorted(ours + respelled, reverse=True):
+        lines[start:end] = replacement
+    return "".join(lines)
 
 
 def _assign(group: dict[str, Any], name: str, value: object) -> None:

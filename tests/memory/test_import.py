@@ -1,14 +1,16 @@
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
 import jsonschema
 import pytest
 
 from support.earlier_plugin import AT, ORDER, EarlierPlugin, uid
 from support.home import CLOUD, LOCAL, TELEGRAM, YES, Home, Model
-from whos_listening.policy.lists import pieces
+from whos_listening.policy.lists import items, pieces
 from wl_sync.text import fingerprint
 
 FACTS = ["Keeps three hens", "Takes caf\u00e9 au lait", "Cites \u00a7 12 often"]
@@ -136,6 +138,28 @@ def test_a_second_run_revives_nothing(home):
     before = home.facts()
     (report,) = bring(home, "facts.txt", LIST + "Rows\n").data
     assert (report["added"], report["known"], report["forgotten"], home.facts()) == (0, 2, 2, before)
+
+
+def test_a_second_run_does_not_bring_back_a_purged_correction(home):
+    """It has no tombstone, and setup imports again after each upgrade."""
+    bring(home, "facts.txt", "Lives in Porto")
+    for line in ("replace P1 Lives in Lisbon", "purge P1"):
+        home.do(line)
+    bring(home, "facts.txt", "Lives in Porto")
+    assert texts(home) == ["Lives in Lisbon"]
+
+
+@pytest.mark.parametrize("memory_file", [False, True])
+def test_no_word_of_a_list_vanishes(memory_file):
+    """Each is in a fact, or in a heading that is reported."""
+    random = Random(1)
+    forms = ["{}", "{}:", "- {}", "- {}:", "# {}", "## {}", "1. {}", "-", "---", "===", "\u00a7", "", "```"]
+    for _ in range(3000):
+        text = "\n".join(
+            " " * random.choice([0, 0, 2, 4]) + random.choice(forms).format(f"w{n}") for n in range(6)
+        )
+        kept = " ".join(item.text for item in items(text, memory_file=memory_file))
+        assert set(re.findall(r"w\d", kept)) == set(re.findall(r"w\d", text)), text
 
 
 @pytest.mark.parametrize(

@@ -93,13 +93,14 @@ def _listed(lines: Lines) -> list[Item]:
             found[-1][1].append(line)
         else:
             words = line[bullet.end() :] if bullet else line
-            label, in_bullet = label if _indent(line) > depth else "", bool(bullet)
-            if bullet and not label and _introduces(words) and _indent(following) > _indent(line):
-                label, depth, in_bullet = words, _indent(line), False
-            elif words.strip():
-                found.append((number, [label, words], False))
-            else:
-                in_bullet = False
+            label = label if _indent(line) > depth else ""
+            in_bullet = bool(bullet and words.strip())
+            if words.strip():
+                if label and found[-1][1] == [label]:
+                    found.pop()
+                found.append((number, [label, words] if label else [words], False))
+            if bullet and not label and _introduces(words):
+                label, depth = words, _indent(line)
     return _under_headings([Item(number, " ".join(parts), heading) for number, parts, heading in found])
 
 
@@ -146,5 +147,4 @@ def _introduces(words: str) -> bool:
 
 
 def _indent(line: str) -> int:
-    """Of a blank line, none."""
-    return len(line) - len(line.lstrip()) if line.strip() else 0
+    return len(line) - len(line.lstrip())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
 from whos_listening.errors import Refusal
 from whos_listening.memory.changes import Step
@@ -11,7 +12,7 @@ from whos_listening.memory.rules import check_writable, is_forgotten
 from whos_listening.policy.lists import pieces
 from whos_listening.policy.status import TOMBSTONED
 from whos_listening.policy.terms import Tier
-from whos_listening.store import memories
+from whos_listening.store import memories, meta
 from whos_listening.store.database import Transaction
 from whos_listening.store.events import Actor
 from whos_listening.store.memories import Provenance
@@ -35,16 +36,20 @@ def add(gateway: Gateway, entries: Sequence[Entry], source: str, options: Option
         raise Refusal(f"{source} has {len(entries):,} entries, and the limit is {MAX_RECORDS:,}. Split it.")
     report, seen = Report(), set[str]()
     texts = list(_texts(entries, report))
+    # A replaced memory that was purged leaves nothing by which to know its words, so the source is noted too.
+    mark = f"imported.{sha256(ascii([options.domain, *(text for text, _ in texts)]).encode()).hexdigest()}"
     for start in range(0, len(texts), _BATCH):
         with gateway.database.read() if options.dry_run else gateway.database.write() as tx:
-            step = Step(gateway, tx, Actor.IMPORT)
+            step, again = Step(gateway, tx, Actor.IMPORT), bool(meta.get(tx, mark))
             for text, entry in texts[start : start + _BATCH]:
-                if _is_new(tx, text, options.domain, seen, report) and not options.dry_run:
+                if _is_new(tx, text, options.domain, seen, report, again=again) and not options.dry_run:
                     created_at = min(parse_time(entry.created_at) or step.now, step.now)
                     origin = Provenance(Actor.IMPORT, source)
                     step.create(
                         text, options.domain, Tier.PRIVATE, origin, action="imported", created_at=created_at
                     )
+            if start + _BATCH >= len(texts) and not options.dry_run:
+                meta.put(tx, mark, "done")
         options.progress(start + _BATCH, len(texts))
     return report
 
@@ -65,7 +70,7 @@ def _texts(entries: Sequence[Entry], report: Report) -> Iterator[tuple[str, Entr
                 continue
 
 
-def _is_new(tx: Transaction, text: str, domain: str, seen: set[str], report: Report) -> bool:
+def _is_new(tx: Transaction, text: str, domain: str, seen: set[str], report: Report, *, again: bool) -> bool:
     """Words that were since replaced or taken back count as known, or a second run would revive them."""
     key = finer_key(text)
     if key in seen or any(fact.status not in TOMBSTONED for fact in memories.same_key(tx, domain, key)):
@@ -75,5 +80,6 @@ def _is_new(tx: Transaction, text: str, domain: str, seen: set[str], report: Rep
     if any(is_forgotten(tx, text, domain, tier) for tier in Tier):
         report.forgotten += 1
         return False
-    report.added += 1
-    return True
+    report.known += again
+    report.added += not again
+    return not again

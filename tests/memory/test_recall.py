@@ -122,6 +122,20 @@ def test_a_terse_memorys_verb_does_not_open_the_gate(home, memory, message):
     assert matched(home, message) == []
 
 
+@pytest.mark.parametrize(
+    ("message", "english"),
+    [
+        ("cuéntame un chiste", False),
+        ("door code", True),
+        ("Which café do I like?", True),
+        ("花生 nuts", False),
+    ],
+)
+def test_only_english_goes_to_a_model_that_knows_only_english(message, english):
+    """To that model, any two sentences of other languages look alike."""
+    assert query.read(message).english is english
+
+
 def test_a_search_has_no_gate(home):
     """Whoever asks gets the nearest that there is, even for words that are only grammar."""
     fill(home, ["Has good coffee every morning", "Listens to The Who", *chatter(40)])

@@ -63,8 +63,17 @@ def read(message: str, *, keep_grammar: bool = False) -> Query:
         words = words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
     elif len(words) == 1 and words[0].kind is Kind.LIGHT and _ASKS_ABOUT_SELF.search(message):
         words = (replace(words[0], kind=Kind.COMMON),)  # "Where do I work?" is no small talk
-    latin = len(terms) if message.isascii() else sum(lexicon.script_of(term) == "LATIN" for term in terms)
-    return Query(message, words, reader.personal, reader.likely[0].name == ENGLISH and 2 * latin > len(terms))
+    return Query(message, words, reader.personal, _is_english(terms, reader.likely))
+
+
+def _is_english(terms: list[str], likely: tuple[Language, ...]) -> bool:
+    """One sign of another language may be chance, unless a letter that English lacks bears it out."""
+    if likely[0].name != ENGLISH or not terms:
+        return False
+    if all(map(str.isascii, terms)):
+        return True
+    latin = [term for term in terms if lexicon.script_of(term) == "LATIN"]
+    return 2 * len(latin) > len(terms) and (len(likely) == 1 or all(map(str.isascii, latin)))
 
 
 def _ends(sentences: list[list[str]], count: int) -> list[list[str]]:

@@ -45,15 +45,18 @@ class Query:
     english: bool  # or at least shows no sign of another language
 
 
-def read(message: str, *, keep_grammar: bool = False) -> Query:
-    """Of a long paste only the two ends count: that is where people write what they want."""
+def read(message: str, *, keep_grammar: bool = False, guess: bool = True) -> Query:
+    """Of a long paste only the two ends count: that is where people write what they want.
+
+    A message with no sign of its language is read as English and, if we may `guess`, as every other in Latin letters.
+    """
     if len(message) > MAX_CHARACTERS:
         message = f"{message[: MAX_CHARACTERS // 2]}\n{message[-MAX_CHARACTERS // 2 :]}"
     sentences = [tokens(sentence) for sentence in _SENTENCE_END.split(message)]
     if sum(map(len, sentences)) > 4 * MAX_WORDS:
         sentences = _ends(sentences, 2 * MAX_WORDS)
     terms = [term for sentence in sentences for token in sentence for term in token_terms(token)]
-    reader = _Reader(lexicon.likeliest(terms), keep_grammar)
+    reader = _Reader(lexicon.likeliest(terms), keep_grammar, guess)
     distinct: dict[str, Word] = {}
     for sentence in sentences:
         for word in reader.words(sentence):
@@ -84,10 +87,10 @@ def _ends(sentences: list[list[str]], count: int) -> list[list[str]]:
 
 
 class _Reader:
-    def __init__(self, likely: tuple[Language, ...], keep_grammar: bool) -> None:
+    def __init__(self, likely: tuple[Language, ...], keep_grammar: bool, guess: bool) -> None:
         latin = lexicon.written_in("LATIN")
         self.likely = likely or latin[:1]
-        self.guesses = () if likely else latin[1:]
+        self.guesses = latin[1:] if guess and not likely else ()
         self.keep_grammar = keep_grammar
         self.personal = False
         self._owning = 0  # how many more words the last "my" reaches

@@ -66,9 +66,10 @@ def read(tx: Transaction, work: Callable[[Finder], T], on_damage: Callable[[], N
 
 def similar(tx: Transaction, text: str, domain: str, tier: Tier, limit: int) -> list[Fact]:
     """The live memories of one domain and tier that have most of the words of `text`, best first."""
-    asked = query.read(text)
+    # Guessing would stem much of the vocabulary in a dozen languages, and a repeat has the very words anyway.
+    asked = query.read(text, guess=False)
     if not asked.words:
-        asked = query.read(text, keep_grammar=True)
+        asked = query.read(text, keep_grammar=True, guess=False)
     # Long words are the rarer ones, and a few of them single out a rewording.
     longest = sorted(asked.words, key=lambda word: -len(word.forms.word))[:_SIMILAR_WORDS]
     asked = replace(asked, words=tuple(word for word in asked.words if word in longest))

@@ -123,7 +123,7 @@ def _merged(unchanged: str, changed: str, original: str) -> str:
 
     def edits(other: str) -> list[tuple[int, int, list[str]]]:
         theirs = other.splitlines(keepends=True)
-        steps = SequenceMatcher(None, lines, theirs, autojunk=False).get_opcodes()
+        steps = SequenceMatcher(None, lines, theirs).get_opcodes()
         return [(start, end, theirs[first:last]) for tag, start, end, first, last in steps if tag != "equal"]
 
     ours = edits(changed)

@@ -127,6 +127,8 @@ class Engine:
         with self.replica.transaction() as holdings:
             state, digests = holdings.state, holdings.digests()
         identity = self.remote.identity
+        if not snapshot.data and self.key is None and state.key_id and state.remote == identity:
+            raise trust.KeyExpected
         opened = opened or trust.open_file(snapshot.data, self.key, self.domain, state.seals.get(identity))
         same_file = self._describes_this_file(state)
         digests = digests if same_file else dict.fromkeys(digests)

@@ -24,6 +24,14 @@ class KeyNeeded(SyncError):
         )
 
 
+class KeyExpected(SyncError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The sync file is to be created sealed, and there is no sync key here, so none was created.",
+            "Sync from where the key is set. For a plain file, sync to another path.",
+        )
+
+
 class NotSealed(SyncError):
     def __init__(self) -> None:
         super().__init__(

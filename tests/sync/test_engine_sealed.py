@@ -10,7 +10,7 @@ from wl_sync.engine import Outcome
 from wl_sync.errors import SyncError
 from wl_sync.keys import generate_key
 from wl_sync.state import Hold
-from wl_sync.trust import Downgraded, KeyNeeded, NotSealed
+from wl_sync.trust import Downgraded, KeyExpected, KeyNeeded, NotSealed
 
 KEY, NEW_KEY = generate_key(), generate_key()
 
@@ -49,6 +49,18 @@ def test_an_absent_file_is_created_sealed_and_written_only_on_change(fleet, pair
     assert pair[1].texts() == {"Keeps hens"}
     assert b"hens" not in fleet.remote.data
     assert (serial(fleet), len(fleet.remote.versions)) == (1, 2)
+
+
+def test_a_process_without_the_key_does_not_create_the_file_plain(fleet):
+    """The gateway synced with a key while there was nothing to send; its command line has none."""
+    (laptop,) = fleet.peers(1, key=KEY)
+    laptop.sync()
+    laptop.add("Keeps hens")
+    laptop.set(key=None)
+    refused(fleet, laptop, KeyExpected)
+    laptop.set(key=KEY)
+    laptop.sync()
+    assert sealing.is_sealed(fleet.remote.data)
 
 
 def test_a_plain_file_is_refused_until_it_is_sealed(fleet):

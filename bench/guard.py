@@ -139,11 +139,7 @@ def main(folder: Path, data: Path | None) -> int:
     ):
         ours, dumps, size = chats[50, began_on].time(listener, cold=cold)
         detail = f"{ours.median:.1f} ms / {dumps.median:.1f} ms, {size / 1e6:.2f} MB"
-        ratio = ours.median / dumps.median
-        if cold:  # paid once: every word of the other route's turns is read
-            report.figure(name, f"{ratio:.3f}  {'within' if ratio <= TARGET else 'ABOVE'} {TARGET}  {detail}")
-        else:
-            report.at_most(name, ratio, TARGET, detail)
+        report.at_most(name, ours.median / dumps.median, TARGET, detail)
         large, _, _ = chats[500, began_on].time(listener, cold=cold)
         report.at_most(
             "  at ten times the size / at this", large.median / ours.median, 12, f"{large.median:.0f} ms"

@@ -22,9 +22,10 @@ from unittest.mock import patch
 
 from bench.measure import Report, cpu_ms, data_folder
 from whos_listening import Memory
-from whos_listening.memory import edit, exchange
+from whos_listening.memory import edit
 from whos_listening.memory.changes import change
 from whos_listening.memory.gateway import Gateway, Host
+from whos_listening.memory.sync import exchange
 from whos_listening.policy.settings import KEY_SECRET
 from whos_listening.policy.terms import PERSONAL, Tier
 from whos_listening.store.events import Actor

@@ -74,7 +74,7 @@ def test_a_check_that_hangs_ends_at_our_deadline(home, local, cloud):
     released = threading.Event()
     local.on_side_call = lambda request: released.wait(60) and verdict("yes")(request)
 
-    with home.changed('stack.enter_context(patch("whos_listening.memory.consent.SAVE_SECONDS", 0.5))'):
+    with home.changed('stack.enter_context(patch("whos_listening.memory.saving.consent.SAVE_SECONDS", 0.5))'):
         home.chat(local, fallback_model=[route(cloud)]).say(PERMISSION, remember(HENS, tier="shared"))
     released.set()
 

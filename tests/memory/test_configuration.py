@@ -11,7 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from whos_listening.errors import Refusal
-from whos_listening.memory.configuration import load_settings
+from whos_listening.memory.home.configuration import load_settings
 from whos_listening.policy.jsonfile import Document
 from whos_listening.policy.listener import TERMINAL, private_verdict
 from whos_listening.policy.settings import (

@@ -14,7 +14,8 @@ import pytest
 
 from support.home import LOCAL, Home
 from support.recalling import chatter, fill, found, matched, recalled, spoil_first_page
-from whos_listening.memory import background, meaning, scan
+from whos_listening.memory import background, meaning
+from whos_listening.memory.duplicates import scan
 from whos_listening.memory.meaning import State
 from whos_listening.policy.terms import Scope, Tier
 from whos_listening.services import model_files

@@ -10,10 +10,12 @@ import pytest
 from support.home import CLOUD, TELEGRAM, Home, Model
 from support.venice import Answer
 from whos_listening.errors import NoAnswer
-from whos_listening.memory import arrivals, background, checks
-from whos_listening.memory.judges import judge_status, refresh_venice
-from whos_listening.memory.repeats import find_repeats
-from whos_listening.memory.scan import scan, start_scan
+from whos_listening.memory import background
+from whos_listening.memory.duplicates.judges import judge_status, refresh_venice
+from whos_listening.memory.duplicates.repeats import find_repeats
+from whos_listening.memory.duplicates.scan import scan, start_scan
+from whos_listening.memory.saving import checks
+from whos_listening.memory.sync import arrivals
 from whos_listening.policy.routes import Route
 
 OLD, NEW = "Has a peanut allergy", "Allergic to peanuts"

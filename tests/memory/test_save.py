@@ -3,9 +3,10 @@ import threading
 import pytest
 
 from support.home import CLOUD, GROUP, TELEGRAM, YES, Model
-from whos_listening.memory import checks, tools
-from whos_listening.memory.draft import Draft, Hold
+from whos_listening.memory import tools
 from whos_listening.memory.rules import MAX_PINS
+from whos_listening.memory.saving import checks
+from whos_listening.memory.saving.draft import Draft, Hold
 from whos_listening.policy.terms import Tier
 from whos_listening.store.memories import Provenance
 
@@ -250,7 +251,7 @@ def test_five_searches_a_turn(home):
 @pytest.mark.parametrize("text", ["Fact", "See https://example.org for fact"])
 def test_proposals_are_capped(home, monkeypatch, text):
     """A guest cannot bury the owner's review, whatever else its proposals wait for."""
-    monkeypatch.setattr("whos_listening.memory.save.MAX_PROPOSALS", 2)
+    monkeypatch.setattr("whos_listening.memory.saving.save.MAX_PROPOSALS", 2)
     home.do("grant chat:telegram:-5 family rw")
     results = [home.tool("remember", home.turn(listener=GROUP), text=f"{text} {n}")["ok"] for n in range(3)]
     assert results == [True, True, False]

@@ -5,7 +5,7 @@ import pytest
 
 from support.home import CLOUD, NO, YES, Model
 from whos_listening.errors import NoAnswer
-from whos_listening.memory import consent
+from whos_listening.memory.saving import consent
 
 HENS = "Keeps three hens"
 

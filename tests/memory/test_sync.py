@@ -9,9 +9,10 @@ import pytest
 from support.earlier_sync import EarlierPlugin
 from support.fleet import Crash
 from support.simulation import FragileDatabase
-from whos_listening.memory import edit, exchange, review
+from whos_listening.memory import edit, review
 from whos_listening.memory.changes import change
 from whos_listening.memory.purge import purge
+from whos_listening.memory.sync import exchange
 from whos_listening.policy.status import Move, Status
 from whos_listening.policy.terms import EVERYTHING, PERSONAL
 from whos_listening.store import records

@@ -14,9 +14,10 @@ from collections import deque
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from whos_listening.memory import edit, exchange
+from whos_listening.memory import edit
 from whos_listening.memory.changes import change
 from whos_listening.memory.gateway import Gateway, Host
+from whos_listening.memory.sync import exchange
 from whos_listening.policy.settings import KEY_SECRET
 from whos_listening.policy.status import Move, Status
 from whos_listening.policy.terms import EVERYTHING, PERSONAL, Tier

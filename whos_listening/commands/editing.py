@@ -8,12 +8,12 @@ from whos_listening.errors import Refusal
 from whos_listening.memory import edit, lookup
 from whos_listening.memory.changes import Step, change
 from whos_listening.memory.domains import doubt_about_domain, known_domains
-from whos_listening.memory.draft import Draft
 from whos_listening.memory.history import predecessors
 from whos_listening.memory.importing import earlier_plugin
 from whos_listening.memory.purge import purge
 from whos_listening.memory.rules import cleaned, last_day
-from whos_listening.memory.save import save
+from whos_listening.memory.saving.draft import Draft
+from whos_listening.memory.saving.save import save
 from whos_listening.memory.turn import Turn
 from whos_listening.memory.undo import undo
 from whos_listening.policy.status import LIVE, MOVES, Move, Status

@@ -8,8 +8,8 @@ from whos_listening.commands.editing import each, source
 from whos_listening.errors import Refusal
 from whos_listening.memory import review
 from whos_listening.memory.changes import Step
+from whos_listening.memory.duplicates.scan import scan, start_scan
 from whos_listening.memory.review import Item, Kind
-from whos_listening.memory.scan import scan, start_scan
 from whos_listening.policy.terms import Tier
 from whos_listening.store.events import Actor
 from whos_listening.store.memories import Fact

@@ -14,11 +14,13 @@ from pathlib import Path
 
 from whos_listening.commands import prompts
 from whos_listening.errors import Refusal
-from whos_listening.memory import exchange, small_files, sync
-from whos_listening.memory.configuration import HOST_COPY, SETTINGS_FILE, load_settings
+from whos_listening.memory import sync
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.hermes_config import section
-from whos_listening.memory.small_files import replace_file
+from whos_listening.memory.home import small_files
+from whos_listening.memory.home.configuration import HOST_COPY, SETTINGS_FILE, load_settings
+from whos_listening.memory.home.hermes_config import section
+from whos_listening.memory.home.small_files import replace_file
+from whos_listening.memory.sync import exchange
 from whos_listening.policy.jsonfile import read_object
 from whos_listening.policy.settings import KEY_SECRET, TOKEN_SECRET, Settings
 from whos_listening.policy.terms import PERSONAL

@@ -12,9 +12,10 @@ from whos_listening.commands import sync_display
 from whos_listening.commands.base import Call, Command, Reply
 from whos_listening.commands.display import plural
 from whos_listening.errors import Refusal
-from whos_listening.memory import exchange, sync
-from whos_listening.memory.exchange import Report
-from whos_listening.memory.sync_status import standing
+from whos_listening.memory import sync
+from whos_listening.memory.sync import exchange
+from whos_listening.memory.sync.exchange import Report
+from whos_listening.memory.sync.status import standing
 from whos_listening.policy.platforms import LOCAL_APPS
 from whos_listening.policy.terms import PERSONAL, parse_domain
 from wl_sync.errors import SyncError

@@ -13,8 +13,8 @@ from hermes_cli import profiles
 from hermes_constants import get_hermes_home, get_process_hermes_home, set_hermes_home_override
 
 from whos_listening.hermes import PLUGIN
-from whos_listening.memory.configured_routes import remember_routes
 from whos_listening.memory.gateway import Gateway, Host
+from whos_listening.memory.home.configured_routes import remember_routes
 from whos_listening.policy.routes import Route, is_venice
 from whos_listening.policy.settings import HostSettings
 

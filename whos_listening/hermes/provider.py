@@ -14,7 +14,7 @@ from whos_listening.errors import StoreError
 from whos_listening.hermes import PLUGIN, host, is_isolated, listeners, shield, side_calls, turns
 from whos_listening.memory import background, binding, chats, meaning, sync, tools
 from whos_listening.memory.gateway import EARLIER_DATABASE, Gateway
-from whos_listening.memory.last_turn import note_guard
+from whos_listening.memory.home.last_turn import note_guard
 from whos_listening.policy.listener import TERMINAL, Chat
 from whos_listening.policy.platforms import DELEGATES
 

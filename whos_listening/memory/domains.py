@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whos_listening.errors import Refusal
-from whos_listening.memory import lookup, profiles
+from whos_listening.memory import lookup
 from whos_listening.memory.changes import Step
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.home import profiles
 from whos_listening.memory.rules import check_writable, room_for_pin
 from whos_listening.policy.access import Access
 from whos_listening.policy.grants import CHAT, PROFILE, USER, Grants, Right

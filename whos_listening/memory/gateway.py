@@ -9,9 +9,9 @@ from pathlib import Path
 from random import Random, SystemRandom
 from typing import Self
 
-from whos_listening.memory import profiles
-from whos_listening.memory.configuration import load_settings
-from whos_listening.memory.small_files import path_in
+from whos_listening.memory.home import profiles
+from whos_listening.memory.home.configuration import load_settings
+from whos_listening.memory.home.small_files import path_in
 from whos_listening.policy.access import Access, access
 from whos_listening.policy.listener import Listener, Verdict, private_verdict
 from whos_listening.policy.settings import HostSettings, Settings

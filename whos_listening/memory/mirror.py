@@ -10,10 +10,10 @@ from dataclasses import replace
 from whos_listening.errors import Refusal, WhosListeningError
 from whos_listening.memory import repairs, sync, tools
 from whos_listening.memory.changes import change
-from whos_listening.memory.draft import Draft
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.rules import cleaned
-from whos_listening.memory.save import save
+from whos_listening.memory.saving.draft import Draft
+from whos_listening.memory.saving.save import save
 from whos_listening.memory.turn import Turn, provenance
 from whos_listening.policy.access import Access
 from whos_listening.policy.shield.rules import Action, Write

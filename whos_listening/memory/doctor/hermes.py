@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from whos_listening.memory import hermes_config, installation, last_turn
-from whos_listening.memory.configured_routes import configured_routes, route_in
 from whos_listening.memory.doctor.findings import Finding, Level
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.hermes_config import names, section
-from whos_listening.memory.installation import PLUGIN, Installed
+from whos_listening.memory.home import hermes_config, installation, last_turn
+from whos_listening.memory.home.configured_routes import configured_routes, route_in
+from whos_listening.memory.home.hermes_config import names, section
+from whos_listening.memory.home.installation import PLUGIN, Installed
 from whos_listening.policy.routes import Route, classify
 from whos_listening.policy.terms import Tier
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from whos_listening.memory import meaning, review, sync, sync_status
+from whos_listening.memory import meaning, review, sync
 from whos_listening.memory.doctor.findings import Finding, Level
+from whos_listening.memory.duplicates.judges import judge_status
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.importing.earlier_plugin import FILE, import_once, left_out
-from whos_listening.memory.judges import judge_status
-from whos_listening.memory.sync_status import Standing
+from whos_listening.memory.sync import status as sync_status
+from whos_listening.memory.sync.status import Standing
 from whos_listening.policy.settings import Judge, Source
 from whos_listening.policy.terms import PERSONAL, Scope
 from whos_listening.store import search

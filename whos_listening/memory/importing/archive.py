@@ -11,8 +11,8 @@ from whos_listening.memory import edit
 from whos_listening.memory.changes import Past, Step
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.importing.report import Options, Report
-from whos_listening.memory.replica import StoreReplica
 from whos_listening.memory.rules import check_writable, is_forgotten
+from whos_listening.memory.sync.replica import StoreReplica
 from whos_listening.policy.grants import Grants
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import PERSONAL, MemoryId, Tier

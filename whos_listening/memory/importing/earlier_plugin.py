@@ -9,13 +9,13 @@ from hashlib import sha256
 from pathlib import Path
 
 from whos_listening.errors import Refusal, WhosListeningError
-from whos_listening.memory import exchange
 from whos_listening.memory.changes import Past, change
 from whos_listening.memory.gateway import EARLIER_DATABASE, Gateway
 from whos_listening.memory.importing import archive
 from whos_listening.memory.importing.archive import Archive
 from whos_listening.memory.importing.report import Options
 from whos_listening.memory.lookup import alias_key
+from whos_listening.memory.sync import exchange
 from whos_listening.policy.listener import TERMINAL
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import PERSONAL, MemoryId, Tier

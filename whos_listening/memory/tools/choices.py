@@ -8,11 +8,12 @@ import logging
 from dataclasses import dataclass
 
 from whos_listening.errors import NoAnswer, Refusal
-from whos_listening.memory import consent, lookup, review
+from whos_listening.memory import lookup, review
 from whos_listening.memory.changes import Step, change
-from whos_listening.memory.draft import Hold
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.review import Item, Kind
+from whos_listening.memory.saving import consent
+from whos_listening.memory.saving.draft import Hold
 from whos_listening.memory.turn import Allowance, Turn, provenance
 from whos_listening.policy.terms import MemoryId
 from whos_listening.store.database import Transaction

@@ -4,8 +4,8 @@ from whos_listening.errors import Refusal
 from whos_listening.memory import lookup
 from whos_listening.memory.answers import Answer, View
 from whos_listening.memory.changes import change
-from whos_listening.memory.draft import Hold
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.saving.draft import Hold
 from whos_listening.memory.tools.arguments import Arguments
 from whos_listening.memory.turn import Allowance, Turn
 from whos_listening.policy.status import LIVE, Move

@@ -6,10 +6,10 @@ from whos_listening.errors import Refusal
 from whos_listening.memory import lookup
 from whos_listening.memory.answers import Answer, View, cite, failure, text_of
 from whos_listening.memory.domains import known_domains
-from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.rules import cleaned, last_day
-from whos_listening.memory.save import save
+from whos_listening.memory.saving.draft import Draft, Outcome, Permission, Saved
+from whos_listening.memory.saving.save import save
 from whos_listening.memory.tools.arguments import Arguments
 from whos_listening.memory.turn import Turn, provenance
 from whos_listening.policy.access import Access

@@ -2,10 +2,10 @@
 
 from whos_listening.errors import Refusal
 from whos_listening.memory.answers import Answer, View, cite
+from whos_listening.memory.duplicates.scan import start_scan
 from whos_listening.memory.export import export_markdown
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.review import Item, Kind, waiting
-from whos_listening.memory.scan import start_scan
 from whos_listening.memory.tools.arguments import Arguments
 from whos_listening.memory.tools.choices import choose
 from whos_listening.memory.tools.schemas import REVIEW_ACTIONS

@@ -14,9 +14,9 @@ from pathlib import Path
 from whos_listening.errors import NoAnswer
 from whos_listening.memory import background, meaning
 from whos_listening.memory.changes import change
+from whos_listening.memory.duplicates.judges import choose_judge, refresh_venice
+from whos_listening.memory.duplicates.repeats import SIMILAR, Neighbours
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.judges import choose_judge, refresh_venice
-from whos_listening.memory.repeats import SIMILAR, Neighbours
 from whos_listening.policy.duplicates import repeats
 from whos_listening.policy.status import LIVE, Status
 from whos_listening.policy.terms import EVERYTHING, Tier

@@ -13,11 +13,11 @@ from enum import StrEnum
 
 from whos_listening.memory import edit
 from whos_listening.memory.changes import Step
-from whos_listening.memory.draft import Hold
+from whos_listening.memory.duplicates.repeats import Repeats, find_repeats
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.lookup import still_live
-from whos_listening.memory.repeats import Repeats, find_repeats
-from whos_listening.memory.replica import StoreReplica, annotations
+from whos_listening.memory.saving.draft import Hold
+from whos_listening.memory.sync.replica import StoreReplica, annotations
 from whos_listening.policy.screen import screen
 from whos_listening.policy.settings import TierDuplicates
 from whos_listening.policy.status import LIVE, Move, Status

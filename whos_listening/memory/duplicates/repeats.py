@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from whos_listening.errors import NoAnswer
+from whos_listening.memory.duplicates.judges import CANDIDATES, choose_judge, judge_status, refresh_venice
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.judges import CANDIDATES, choose_judge, judge_status, refresh_venice
 from whos_listening.memory.turn import Ask
 from whos_listening.policy.duplicates import repeats
 from whos_listening.policy.status import Status

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, cast
 
 from whos_listening.errors import Refusal
-from whos_listening.memory.small_files import replace_file
+from whos_listening.memory.home.small_files import replace_file
 from wl_sync.dependencies import require
 
 FILE = "config.yaml"

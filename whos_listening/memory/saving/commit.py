@@ -9,9 +9,9 @@ from typing import Unpack
 
 from whos_listening.memory import edit
 from whos_listening.memory.changes import Step
-from whos_listening.memory.draft import Draft, Outcome, Permission, Saved
 from whos_listening.memory.lookup import still_live
 from whos_listening.memory.rules import is_forgotten, room_for_pin
+from whos_listening.memory.saving.draft import Draft, Outcome, Permission, Saved
 from whos_listening.policy.settings import TierDuplicates
 from whos_listening.policy.status import Move, Status
 from whos_listening.policy.terms import MemoryId, Tier

@@ -12,10 +12,11 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from whos_listening.errors import Refusal
-from whos_listening.memory import arrivals, repairs
-from whos_listening.memory.arrivals import Fate
+from whos_listening.memory import repairs
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.replica import StoreReplica
+from whos_listening.memory.sync import arrivals
+from whos_listening.memory.sync.arrivals import Fate
+from whos_listening.memory.sync.replica import StoreReplica
 from whos_listening.policy.settings import SyncSettings
 from whos_listening.policy.settings.domains import secret_clash
 from whos_listening.store import meta

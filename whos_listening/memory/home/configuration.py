@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from whos_listening.errors import Refusal
-from whos_listening.memory.small_files import keep, path_in, read
+from whos_listening.memory.home.small_files import keep, path_in, read
 from whos_listening.policy.jsonfile import Document, read_object
 from whos_listening.policy.settings import HostSettings, Settings
 from whos_listening.policy.settings.reader import hosted_reason, read_settings

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from whos_listening.errors import Refusal
-from whos_listening.memory import hermes_config
-from whos_listening.memory.small_files import keep, read
+from whos_listening.memory.home import hermes_config
+from whos_listening.memory.home.small_files import keep, read
 from whos_listening.policy.hosts import endpoint_of
 from whos_listening.policy.routes import Route
 from wl_sync.errors import MissingDependency

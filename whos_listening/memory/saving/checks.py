@@ -4,11 +4,11 @@ import logging
 from dataclasses import replace
 
 from whos_listening.errors import NoAnswer, Refusal
-from whos_listening.memory import consent
-from whos_listening.memory.draft import Draft, Hold, Permission
+from whos_listening.memory.duplicates.repeats import find_repeats
 from whos_listening.memory.gateway import Gateway
-from whos_listening.memory.repeats import find_repeats
 from whos_listening.memory.rules import check_writable
+from whos_listening.memory.saving import consent
+from whos_listening.memory.saving.draft import Draft, Hold, Permission
 from whos_listening.memory.turn import Allowance, Turn
 from whos_listening.policy.screen import screen
 from whos_listening.policy.status import Status

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from whos_listening.policy import english, wording
-from whos_listening.policy.wording import Term, Terms
+from whos_listening.policy.duplicates import english, wording
+from whos_listening.policy.duplicates.wording import Term, Terms
 
 # A statement in standard form, and one that follows from it.
 _FOLLOWS = tuple(

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from whos_listening.policy import english
+from whos_listening.policy.duplicates import english
 
 _APOSTROPHES = dict.fromkeys((0x2018, 0x2019, 0x02BC), "'") | dict.fromkeys((0x201C, 0x201D), '"')
 # Signs stay with their word (A+, C#, -5, $40, 6'), since they can be all that tells two facts apart.

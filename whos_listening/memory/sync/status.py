@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from whos_listening.memory import exchange
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.sync import exchange
 from whos_listening.policy.settings import SyncSettings
 from whos_listening.policy.status import Status
 from whos_listening.store.replica import Holdings

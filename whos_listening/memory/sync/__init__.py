@@ -25,7 +25,7 @@ from wl_sync.records import RecordStatus
 from wl_sync.state import Hold
 
 if TYPE_CHECKING:
-    from whos_listening.memory.exchange import Report
+    from whos_listening.memory.sync.exchange import Report
     from wl_sync.document import Progress
 
 __all__ = ["finish", "push_soon", "remotes", "start", "sync_if_due", "unsent"]
@@ -192,7 +192,7 @@ def _next_job(key: _Key) -> _Job | None:
 
 
 def _sync(gateway: Gateway, domain: str, progress: "Progress | None") -> "Report":
-    from whos_listening.memory import exchange
+    from whos_listening.memory.sync import exchange
 
     report = exchange.sync_now(gateway, domain, progress)
     with _changed:

@@ -1,7 +1,7 @@
 """Only a turn can tell whether the guard really runs, so each leaves word of it for `doctor`."""
 
-from whos_listening.memory import small_files
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.home import small_files
 
 _UNGUARDED = "last-turn-unguarded"
 

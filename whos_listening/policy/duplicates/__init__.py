@@ -7,8 +7,8 @@ tense, direction or person needs no rule of its own: it is a word that does not 
 Outside English, only the same words in the same order are a repeat.
 """
 
-from whos_listening.policy import english, statements, wording
-from whos_listening.policy.wording import Term, Terms
+from whos_listening.policy.duplicates import english, statements, wording
+from whos_listening.policy.duplicates.wording import Term, Terms
 
 MAX_LENGTH = 1000
 

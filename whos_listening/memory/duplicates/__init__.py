@@ -1,0 +1,1 @@
+"""Finding the memory that a text repeats."""

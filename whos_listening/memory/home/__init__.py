@@ -1,0 +1,1 @@
+"""The files of a Hermes home, other than the database."""

@@ -1,0 +1,1 @@
+"""An assistant's save, from draft to memory. Start at `save`."""

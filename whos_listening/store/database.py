@@ -20,6 +20,7 @@ Transaction: TypeAlias = sqlite3.Connection
 APPLICATION_ID = int.from_bytes(b"WhoL")
 READ_WAIT = 2.0  # seconds; only a rollback journal ever makes a reader wait
 WRITE_WAIT = 10.0
+_CACHE_KB = 16_000  # for each connection, and only as far as it is used
 _MAX_IDLE = 4
 
 _DAMAGED = "is damaged, or is not a database. It was left as it is. Restore a backup, or move it away to start afresh."
@@ -138,6 +139,7 @@ class Database:
         )
         try:
             connection.execute("PRAGMA secure_delete = ON")
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
             connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
             connection.execute("PRAGMA cache_size = -8192")  # KB: the texts and index of 10,000 memories
             connection.execute("PRAGMA temp_store = MEMORY")  # no text in the system's temporary folder

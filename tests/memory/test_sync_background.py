@@ -13,8 +13,12 @@ import pytest
 
 from support.github import HANG
 from support.home import LOCAL, Home
-from whos_listening.memory import sync
+from whos_listening.memory import edit, sync
+from whos_listening.memory.changes import change
 from whos_listening.policy.settings import TOKEN_SECRET
+from whos_listening.policy.terms import Tier
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Provenance
 from wl_sync.document import parse
 from wl_sync.remotes.address import DEFAULT_PATH
 
@@ -87,6 +91,19 @@ def test_in_a_burst_the_command_line_says_what_waits_and_a_forget_does_not_wait(
     assert texts(file.read_bytes()) == {"Owns 1 goats", "Owns 2 goats"}
 
 
+@pytest.mark.parametrize("moment", [sync.sync_if_due, sync.push_soon])
+def test_a_turn_starts_a_sync_and_spends_no_time_on_it(laptop, github, monkeypatch, moment):
+    """Not even a bounded wait, which a hanging host outlasts and so would not show."""
+    with change(laptop.gateway, Actor.USER) as step:
+        edit.add(step, "Keeps hens", "personal", Tier.SHARED, Provenance("user"))
+    waits = []
+    with monkeypatch.context() as watched:
+        watched.setattr(sync, "wait_for", lambda jobs, seconds: waits.append(seconds))
+        moment(laptop.gateway)
+    sync.finish(laptop.gateway)
+    assert (waits, texts(github.file())) == ([0], {"Keeps hens"})
+
+
 def test_a_turn_gets_its_recall_while_github_hangs_and_the_database_is_held(laptop, github):
     """No transaction is open across the network, and neither holds up the other."""
     laptop.do("add shared Keeps hens")
@@ -146,7 +163,11 @@ WRITER = """
 import sys
 from pathlib import Path
 from whos_listening import Memory
-from whos_listening.memory import sync
+from whos_listening.memory import edit, sync
+from whos_listening.memory.changes import change
+from whos_listening.policy.terms import Tier
+from whos_listening.store.events import Actor
+from whos_listening.store.memories import Provenance
 from whos_listening.memory.gateway import Gateway
 
 home = Path(sys.argv[1])

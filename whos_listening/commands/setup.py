@@ -6,10 +6,9 @@ from typing import Any
 from whos_listening.commands import importing, prompts, setup_sync
 from whos_listening.commands.base import Call, Command, Need, Reply
 from whos_listening.errors import Refusal
-from whos_listening.memory.doctor.hermes import built_in_switches
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.home import hermes_config, installation
-from whos_listening.memory.home.hermes_config import Key, names, section
+from whos_listening.memory.home.hermes_config import Key, built_in_switches, names, section
 from whos_listening.memory.home.installation import PLUGIN, Installed
 from whos_listening.memory.importing import built_in_files
 from whos_listening.policy.terms import Tier

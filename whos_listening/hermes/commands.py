@@ -12,6 +12,7 @@ from whos_listening import cli
 from whos_listening.commands import table
 from whos_listening.hermes import PLUGIN, command_failed, host, listeners, turns
 from whos_listening.memory.gateway import Gateway
+from whos_listening.memory.home.hermes_config import built_in_switches
 from whos_listening.policy.listener import Listener
 from whos_listening.policy.routes import classify
 
@@ -83,10 +84,7 @@ def _notes(home: Path) -> list[str]:
     if not config:
         return []
     notes = [] if host.is_provider(home) else [_NOT_PROVIDER]
-    switches = [
-        key for key in ("memory_enabled", "user_profile_enabled") if host.section(config, "memory").get(key)
-    ]
-    if switches:
+    if switches := built_in_switches(config):
         commands = " and ".join(f"`hermes config set memory.{key} false`" for key in switches)
         notes.append(_BUILT_IN.format(commands=commands))
     return notes

@@ -13,14 +13,14 @@ from hermes_cli import profiles
 from hermes_constants import get_hermes_home, get_process_hermes_home, set_hermes_home_override
 
 from whos_listening.hermes import PLUGIN
+from whos_listening.memory.duplicates.judges import VENICE_SECRET
 from whos_listening.memory.gateway import Gateway, Host
 from whos_listening.memory.home.configured_routes import remember_routes
+from whos_listening.memory.home.hermes_config import section
 from whos_listening.policy.routes import Route, is_venice
 from whos_listening.policy.settings import HostSettings
 
 log = logging.getLogger(__name__)
-
-VENICE_KEY = "VENICE_API_KEY"
 
 
 def current_home() -> Path:
@@ -49,12 +49,6 @@ def config_at(home: Path) -> Mapping[str, Any]:
 
 def is_provider(home: Path) -> bool:
     return str(section(config_at(home), "memory").get("provider") or "").strip() == PLUGIN
-
-
-def section(config: object, *path: str) -> Mapping[str, Any]:
-    for key in path:
-        config = config.get(key) if isinstance(config, Mapping) else None
-    return config if isinstance(config, Mapping) else {}
 
 
 def publish_routes(gateway: Gateway) -> None:
@@ -148,7 +142,7 @@ def _secret(home: Path, config: Mapping[str, Any], name: str) -> str | None:
     if secret_scope.current_secret_scope() is None and not own_environment:
         secret_scope.set_secret_scope(secret_scope.build_profile_secret_scope(home))
     value: str | None = secret_scope.get_secret(name)
-    if value or name != VENICE_KEY:
+    if value or name != VENICE_SECRET:
         return value
     on_venice = (each for each in endpoints(config) if is_venice(Route("", "", str(each["base_url"]))))
     return next(filter(None, map(partial(key_of, secret=secret_scope.get_secret), on_venice)), None)

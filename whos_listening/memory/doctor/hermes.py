@@ -8,7 +8,7 @@ from whos_listening.memory.doctor.findings import Finding, Level
 from whos_listening.memory.gateway import Gateway
 from whos_listening.memory.home import hermes_config, installation, last_turn
 from whos_listening.memory.home.configured_routes import configured_routes, route_in
-from whos_listening.memory.home.hermes_config import names, section
+from whos_listening.memory.home.hermes_config import built_in_switches, names, section
 from whos_listening.memory.home.installation import PLUGIN, Installed
 from whos_listening.policy.routes import Route, classify
 from whos_listening.policy.terms import Tier
@@ -17,15 +17,9 @@ _WITHOUT_GUARD = (
     "so no model gets Private memories, and what the assistant saves stays readable in Hermes' chats."
 )
 _SETUP = "Run: whos-listening setup"
-_BUILT_IN = ("memory_enabled", "user_profile_enabled")
 _SIDE_TASKS = {"Compression": "compression", "Titles": "title_generation"}
 
 Config = Mapping[str, Any]
-
-
-def built_in_switches(config: Config) -> list[str]:
-    """Those that are on, as they are until the config says otherwise."""
-    return [name for name in _BUILT_IN if section(config, "memory").get(name, True)]
 
 
 def examine(gateway: Gateway) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from wl_sync.dependencies import require
 
 FILE = "config.yaml"
 BACKUP = "config.yaml.before-whos-listening"
+_BUILT_IN = ("memory_enabled", "user_profile_enabled")
 
 Key = tuple[str, str]  # a section, and a name in it
 _Load = Callable[[bytes | str], Any]
@@ -46,6 +47,11 @@ def section(config: object, *path: str) -> Mapping[str, Any]:
     for key in path:
         config = config.get(key) if isinstance(config, Mapping) else None
     return config if isinstance(config, Mapping) else {}
+
+
+def built_in_switches(config: Mapping[str, Any]) -> list[str]:
+    """The switches of built-in memory that are on, as they are until the config says otherwise."""
+    return [name for name in _BUILT_IN if section(config, "memory").get(name, True)]
 
 
 def names(value: object) -> list[str]:
